@@ -20,8 +20,12 @@ func (s *Server) Command(ctx context.Context, name string, args ...string) *exec
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.owner.credential}
 	cmd.Env = append(child.EnvWithout("PG", "PSQL"),
 		"HOME="+s.root, "TMPDIR="+s.root, "LC_ALL=C", "PGDATA="+s.Dir(),
-		"PGHOST="+host, "PGPORT="+s.port.number, "PGSSLMODE=disable",
+		"PGHOST="+host, "PGSSLMODE=disable",
 		"PGUSER="+superuser, "PGPASSWORD="+s.password, "PGDATABASE=postgres")
+	// initdb runs before there is a port, and refuses an empty one.
+	if s.port.number != "" {
+		cmd.Env = append(cmd.Env, "PGPORT="+s.port.number)
+	}
 	return cmd
 }
 
