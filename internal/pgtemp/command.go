@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/outbox-relay/outbox-relay/internal/child"
@@ -27,6 +29,16 @@ func (s *Server) Command(ctx context.Context, name string, args ...string) *exec
 		cmd.Env = append(cmd.Env, "PGPORT="+s.port.number)
 	}
 	return cmd
+}
+
+// UnsetEnv removes the PG* variables from this process. They describe the
+// user's own database, yet pgx applies those that a URL does not override.
+func UnsetEnv() {
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "PG") {
+			_ = os.Unsetenv(name)
+		}
+	}
 }
 
 // run runs a program to its end, and reports its output if it fails.
