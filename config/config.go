@@ -1,0 +1,165 @@
+// Package config reads the relay's settings from the environment and checks them.
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sethvargo/go-envconfig"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+)
+
+const (
+	maxInFlight        = 65536
+	maxShutdownTimeout = time.Hour
+	maxLabel           = 128
+)
+
+// Config is the environment, typed and checked.
+type Config struct {
+	// DatabaseURL is empty when unset, since some commands need no database.
+	DatabaseURL string
+	// ReplicationURL is DatabaseURL unless it was set.
+	ReplicationURL string
+	Schema         string
+	Migrate        bool
+
+	// Table and Columns are as they were written. Start is "", "beginning" or "now".
+	Table, Columns, Start string
+
+	Environment     string
+	MaxInFlight     int
+	ShutdownTimeout time.Duration
+	LogLevel        zapcore.Level
+	// LogFormat is "json", "console", or empty to decide by the terminal.
+	LogFormat string
+
+	// Endpoint is the default endpoint, or nil when none of its variables is set.
+	Endpoint *endpoint.Endpoint
+
+	// Warnings are about variables that were ignored.
+	Warnings []string
+
+	settings []Setting
+}
+
+// Load reads an environment in the form of os.Environ. Its error has a line
+// for each wrong variable, and never shows a secret.
+func Load(environ []string) (*Config, error) {
+	env := readEnvironment(environ)
+	var v variables
+	lookuper := envconfig.PrefixLookuper(prefix, envconfig.MapLookuper(env.values))
+	if err := envconfig.ProcessWith(context.Background(), &envconfig.Config{Target: &v, Lookuper: lookuper}); err != nil {
+		return nil, err
+	}
+
+	c := &Config{Warnings: env.warnings()}
+	c.parse(env, v)
+	c.parseEndpoint(env, v.Endpoint)
+	if len(env.problems) > 0 {
+		// A mistyped name is often why another variable is missing.
+		for _, warning := range c.Warnings {
+			env.problems = append(env.problems, errors.New("warning: "+warning))
+		}
+		return nil, errors.Join(env.problems...)
+	}
+	c.settings = c.listSettings(env, v)
+	return c, nil
+}
+
+func (c *Config) parse(env *environment, v variables) {
+	var err error
+	c.DatabaseURL, c.ReplicationURL = v.DatabaseURL, cmp.Or(v.ReplicationURL, v.DatabaseURL)
+	env.check(prefix+"DATABASE_URL", checkDSN(v.DatabaseURL))
+	env.check(prefix+"REPLICATION_URL", checkDSN(v.ReplicationURL))
+	c.Schema, err = parseSchema(v.Schema)
+	env.check(prefix+"SCHEMA", err)
+	c.Migrate, err = parseBool(v.Migrate)
+	env.check(prefix+"MIGRATE", err)
+	c.Table, c.Columns = v.Table, v.Columns
+	c.Start, err = parseOptionalKeyword(v.Start, "beginning", "now")
+	env.check(prefix+"START", err)
+	c.Environment = v.Environment
+	env.check(prefix+"ENVIRONMENT", checkLabel(v.Environment))
+	c.MaxInFlight, err = endpoint.ParseCount(v.MaxInFlight, maxInFlight)
+	env.check(prefix+"MAX_IN_FLIGHT", err)
+	c.ShutdownTimeout, err = endpoint.ParseDuration(v.ShutdownTimeout, 0, maxShutdownTimeout)
+	env.check(prefix+"SHUTDOWN_TIMEOUT", err)
+	c.LogLevel, err = parseLevel(v.LogLevel)
+	env.check(prefix+"LOG_LEVEL", err)
+	c.LogFormat, err = parseOptionalKeyword(v.LogFormat, "json", "console")
+	env.check(prefix+"LOG_FORMAT", err)
+}
+
+func (c *Config) parseEndpoint(env *environment, settings endpoint.Settings) {
+	if !env.definesEndpoint() {
+		return
+	}
+	var err error
+	c.Endpoint, err = endpoint.New(endpoint.DefaultName, settings)
+	problems, ok := errors.AsType[endpoint.Problems](err)
+	if !ok {
+		env.check(endpointPrefix+"*", err)
+	}
+	for _, p := range problems {
+		env.check(endpointPrefix+strings.ToUpper(strings.ReplaceAll(p.Setting, "-", "_")), p.Err)
+	}
+}
+
+// The length leaves room for the slot and publication names made from it.
+var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
+
+func parseSchema(text string) (string, error) {
+	name := strings.ToLower(text) // as Postgres does with a name that is not quoted
+	if !schemaName.MatchString(name) {
+		return "", fmt.Errorf("%.50q is not a usable name: use up to 40 letters, digits and underscores, with no digit first", text)
+	}
+	if strings.HasPrefix(name, "pg_") {
+		return "", fmt.Errorf("%q starts with pg_, which Postgres reserves: choose another name", text)
+	}
+	return name, nil
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "t", "yes", "y", "on", "1":
+		return true, nil
+	case "false", "f", "no", "n", "off", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%.20q is not a choice: use true or false", text)
+}
+
+func parseOptionalKeyword(text string, choices ...string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	return endpoint.ParseKeyword(text, choices...)
+}
+
+func parseLevel(text string) (zapcore.Level, error) {
+	if strings.EqualFold(text, "warning") {
+		return zapcore.WarnLevel, nil
+	}
+	name, err := endpoint.ParseKeyword(text, "debug", "info", "warn", "error")
+	if err != nil {
+		return 0, err
+	}
+	return zapcore.ParseLevel(name)
+}
+
+func checkLabel(text string) error {
+	if len(text) > maxLabel || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return fmt.Errorf("must be one line of text, at most %d bytes long", maxLabel)
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const maxSecretFile = 64 << 10
+
+// environment holds the OUTBOX_ variables that are set, and what is wrong with them.
+type environment struct {
+	// values are trimmed and never empty. A file's content is under its secret's name.
+	values   map[string]string
+	problems []error
+	// unreadable secrets have been reported, and need not be called missing too.
+	unreadable []string
+}
+
+func readEnvironment(environ []string) *environment {
+	env := &environment{values: map[string]string{}}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		if !strings.HasPrefix(strings.ToUpper(name), prefix) {
+			continue
+		}
+		// The last entry wins, as in os/exec, even when it is empty.
+		if env.values[name] = strings.TrimSpace(value); env.values[name] == "" {
+			delete(env.values, name)
+		}
+	}
+	for _, v := range (variables{}).list() {
+		if v.secret && env.has(v.name+fileSuffix) {
+			env.readTwin(v.name)
+		}
+	}
+	return env
+}
+
+func (env *environment) has(name string) bool {
+	return env.values[name] != ""
+}
+
+func (env *environment) definesEndpoint() bool {
+	return slices.ContainsFunc(variables{}.list(), func(v variable) bool {
+		return strings.HasPrefix(v.name, endpointPrefix) && (env.has(v.name) || slices.Contains(env.unreadable, v.name))
+	})
+}
+
+// check records err, if there is one, under the name that the user set.
+func (env *environment) check(name string, err error) {
+	if err == nil || slices.Contains(env.unreadable, name) {
+		return
+	}
+	if env.has(name + fileSuffix) {
+		name += fileSuffix
+	}
+	env.problems = append(env.problems, fmt.Errorf("%s: %w", name, err))
+}
+
+func (env *environment) readTwin(name string) {
+	var err error
+	if env.has(name) {
+		err = fmt.Errorf("is set, and so is %s: keep one of them", name)
+	} else {
+		env.values[name], err = readSecretFile(env.values[name+fileSuffix])
+	}
+	if err != nil {
+		env.check(name, err)
+		env.unreadable = append(env.unreadable, name)
+	}
+}
+
+func readSecretFile(path string) (string, error) {
+	content, err := readAtMost(path, maxSecretFile+1)
+	if err != nil {
+		// Leave the path out: it is easy to put the secret itself there by mistake.
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		return "", fmt.Errorf("can't read the file (%w): check the path and its permissions", err)
+	}
+	text := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+	switch {
+	case len(content) > maxSecretFile:
+		return "", fmt.Errorf("the file is over the limit of %d KiB: check the path", maxSecretFile>>10)
+	case text == "":
+		return "", errors.New("the file is empty: write the value to it, or unset the variable")
+	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
+		return "", errors.New("the file is not UTF-8 text: save it as that")
+	}
+	return text, nil
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	return io.ReadAll(io.LimitReader(f, limit))
+}

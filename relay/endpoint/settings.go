@@ -1,0 +1,174 @@
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sethvargo/go-envconfig"
+
+	"github.com/outbox-relay/outbox-relay/signer"
+)
+
+const (
+	maxTimeout     = time.Hour
+	maxConcurrency = 65536
+)
+
+// Settings are an endpoint's settings as people write them. An empty one takes
+// its default. The tags are the one home of each name, default and description;
+// a setting without a description is one that this version refuses.
+type Settings struct {
+	URL            string `env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication."`
+	Secret         string `env:"SECRET" secret:"true" help:"Signs each request. Make one with outbox-relay keygen."`
+	PreviousSecret string `env:"PREVIOUS_SECRET" secret:"true" help:"Signs beside the secret during a rotation."`
+	Dialect        string `env:"DIALECT, default=standard" help:"How requests are signed."`
+	Format         string `env:"FORMAT, default=native" help:"The body: native for the dialect's envelope, or raw for the payload alone."`
+	Types          string `env:"TYPES, default=*" help:"The event types to send, such as order.*,user.created."`
+	Retry          string `env:"RETRY, default=1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h" help:"The wait before each retry, a vendor's name, or none."`
+	Timeout        string `env:"TIMEOUT, default=15s" help:"The time allowed for a whole request."`
+	Concurrency    string `env:"CONCURRENCY, default=64" help:"The most requests in flight to the endpoint."`
+	Ordering       string `env:"ORDERING, default=key" help:"key sends events that share a key one at a time, in order; none does not."`
+	Headers        string `env:"HEADERS" secret:"true" help:"Headers for every request: Name: value, one a line, or a JSON object."`
+
+	Filter  string `env:"FILTER"`
+	Rate    string `env:"RATE"`
+	Options string `env:"OPTIONS"`
+}
+
+// Problem is one wrong setting. It never shows a secret.
+type Problem struct {
+	Setting string // such as "previous-secret"
+	Err     error
+}
+
+// Problems is the error that New returns: every wrong setting.
+type Problems []Problem
+
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.Setting + ": " + p.Err.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (ps *Problems) add(setting string, err error) {
+	if err != nil {
+		*ps = append(*ps, Problem{Setting: setting, Err: err})
+	}
+}
+
+// New checks the settings and builds an endpoint. Its error is a Problems.
+func New(name string, s Settings) (*Endpoint, error) {
+	if err := s.fillIn(); err != nil {
+		return nil, err
+	}
+	var (
+		e        = &Endpoint{Name: name}
+		problems Problems
+		err      error
+	)
+	e.URL, err = parseURL(s.URL)
+	problems.add("url", err)
+	e.Dialect, err = signer.ParseDialect(s.Dialect)
+	problems.add("dialect", err)
+	problems = append(problems, e.setSecrets(s.Secret, s.PreviousSecret)...)
+	e.Format, err = ParseKeyword(s.Format, Native, Raw)
+	problems.add("format", err)
+	e.Types, err = ParsePatterns(s.Types)
+	problems.add("types", err)
+	e.Retry, err = ParseSchedule(s.Retry)
+	problems.add("retry", err)
+	e.Timeout, err = ParseDuration(s.Timeout, time.Millisecond, maxTimeout)
+	problems.add("timeout", err)
+	e.Concurrency, err = ParseCount(s.Concurrency, maxConcurrency)
+	problems.add("concurrency", err)
+	ordering, err := ParseKeyword(s.Ordering, "key", "none")
+	problems.add("ordering", err)
+	e.Ordered = ordering == "key"
+	problems.add("headers", e.setHeaders(s.Headers))
+
+	// Ignoring one of these would send events that the operator meant to hold back.
+	problems.add("filter", refuseIfSet(s.Filter))
+	problems.add("rate", refuseIfSet(s.Rate))
+	problems.add("options", refuseIfSet(s.Options))
+
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	e.sensitive = e.sensitiveTexts()
+	e.URL.User = nil // now in Headers
+	return e, nil
+}
+
+// fillIn trims each setting, and gives those left empty their defaults.
+func (s *Settings) fillIn() error {
+	for _, field := range reflect.ValueOf(s).Elem().Fields() {
+		field.SetString(strings.TrimSpace(field.String()))
+	}
+	return envconfig.ProcessWith(context.Background(), &envconfig.Config{Target: s, Lookuper: envconfig.MapLookuper(nil)})
+}
+
+func (e *Endpoint) setSecrets(secret, previous string) (problems Problems) {
+	if secret == "" {
+		problems.add("secret", errors.New("is required: make one with `outbox-relay keygen`"))
+	}
+	if e.Dialect == "" {
+		return problems // a secret's form depends on the dialect, which is wrong
+	}
+	for _, s := range []struct{ setting, value string }{{"secret", secret}, {"previous-secret", previous}} {
+		if s.value != "" {
+			_, err := signer.NewSigner(e.Dialect, s.value)
+			problems.add(s.setting, err)
+			e.secrets = append(e.secrets, s.value)
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	e.secrets = slices.Compact(e.secrets)
+	var err error
+	e.Signer, err = signer.NewSigner(e.Dialect, e.secrets...)
+	problems.add("secret", err)
+	return problems
+}
+
+func refuseIfSet(value string) error {
+	if value == "" {
+		return nil
+	}
+	return errors.New("is not supported by this version: remove it")
+}
+
+// Masked returns the effective settings in a form that is safe to show.
+func (e *Endpoint) Masked() Settings {
+	s := Settings{
+		URL:         e.Origin(),
+		Secret:      hidden,
+		Dialect:     string(e.Dialect),
+		Format:      string(e.Format),
+		Types:       e.Types.String(),
+		Retry:       e.Retry.String(),
+		Timeout:     FormatDuration(e.Timeout),
+		Concurrency: strconv.Itoa(e.Concurrency),
+		Ordering:    "none",
+	}
+	if len(e.secrets) > 1 {
+		s.PreviousSecret = hidden
+	}
+	if e.Ordered {
+		s.Ordering = "key"
+	}
+	var headers []string
+	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
+		headers = append(headers, name+": "+hidden)
+	}
+	s.Headers = strings.Join(headers, ", ")
+	return s
+}

@@ -1,0 +1,49 @@
+package endpoint
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode"
+)
+
+const maxURL = 8 << 10
+
+// parseURL never quotes the URL or passes on net/url's errors, which do.
+func parseURL(text string) (*url.URL, error) {
+	switch {
+	case text == "":
+		return nil, errors.New("is required: set it to the receiver's address, such as https://example.com/webhooks")
+	case len(text) > maxURL:
+		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(text), maxURL)
+	case strings.ContainsFunc(text, unicode.IsSpace):
+		return nil, errors.New("holds a space or a line break: remove it, or write a space as %20")
+	}
+	u, err := url.Parse(text)
+	// An @ after the # is the end of a password that the # has cut short.
+	if err != nil || strings.Contains(u.Fragment, "@") {
+		return nil, errors.New("is not a URL: write it as https://host:port/path, and percent-encode any of % / ? # in a password")
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("must start with http:// or https://")
+	}
+	if u.Hostname() == "" {
+		return nil, errors.New("has no host: write it as https://host/path")
+	}
+	if port := u.Port(); port != "" {
+		if _, err := ParseCount(port, 65535); err != nil {
+			return nil, errors.New("has a port that is not from 1 to 65535")
+		}
+	}
+	// Equal addresses should give equal fingerprints.
+	u.Host = strings.TrimSuffix(u.Host, ":")
+	if !strings.Contains(u.Host, "%") { // an IPv6 zone is case-sensitive
+		u.Host = strings.ToLower(u.Host)
+	}
+	u.Fragment, u.RawFragment = "", ""
+	if u.Path == "" {
+		u.Path = "/"
+	}
+	return u, nil
+}

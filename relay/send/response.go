@@ -1,0 +1,80 @@
+package send
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+)
+
+const (
+	// MaxResponse is how much of a failure's body is kept, in bytes.
+	MaxResponse = 1024
+	// MaxRetryAfter is the longest wait that a receiver can ask for.
+	MaxRetryAfter = 24 * time.Hour
+
+	// A body is read to its end so that the connection can be used again. Past
+	// these limits, a new connection is cheaper.
+	maxDrain     = 64 << 10
+	maxDrainTime = 250 * time.Millisecond
+)
+
+// readResponse lets the status code decide, whatever becomes of the body.
+func readResponse(x *exchange, ep *endpoint.Endpoint, resp *http.Response) Result {
+	result := Result{Status: resp.StatusCode}
+	if !result.OK() {
+		result.Error = describeStatus(resp.StatusCode)
+		result.RetryAfter = parseRetryAfter(resp.Header.Get("Retry-After"), time.Now())
+	}
+	// The body of a 101 is the bare connection, which no deadline would interrupt.
+	if resp.Body == http.NoBody || resp.StatusCode == http.StatusSwitchingProtocols {
+		return result
+	}
+	x.endWithin(maxDrainTime)
+	if !result.OK() {
+		head, err := io.ReadAll(io.LimitReader(resp.Body, MaxResponse))
+		cut := err != nil || len(head) == MaxResponse
+		result.Response = storable(ep.Mask(string(head), cut), MaxResponse)
+	}
+	_, _ = io.CopyN(io.Discard, resp.Body, maxDrain)
+	return result
+}
+
+// describeStatus ignores the receiver's own reason phrase, which could hold anything.
+func describeStatus(code int) string {
+	text := strings.TrimSpace("HTTP " + strconv.Itoa(code) + " " + http.StatusText(code))
+	if code >= 300 && code <= 399 {
+		text += ": redirects are not followed, so give the endpoint its final URL"
+	}
+	return text
+}
+
+// parseRetryAfter reads seconds or an HTTP date. Anything else asks for no wait.
+func parseRetryAfter(value string, now time.Time) time.Duration {
+	value = strings.TrimSpace(value)
+	if strings.Trim(value, "0123456789") == "" {
+		seconds, err := strconv.ParseUint(value, 10, 32)
+		if errors.Is(err, strconv.ErrRange) {
+			return MaxRetryAfter
+		}
+		return min(time.Duration(seconds)*time.Second, MaxRetryAfter)
+	}
+	date, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	return min(max(date.Sub(now), 0), MaxRetryAfter)
+}
+
+// storable returns at most limit bytes of text that Postgres will accept.
+func storable(text string, limit int) string {
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+	if len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit], "") // drops a character that was cut in two
+	}
+	return text
+}

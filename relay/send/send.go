@@ -1,0 +1,74 @@
+package send
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/event"
+	"github.com/outbox-relay/outbox-relay/signer"
+)
+
+// Result is the outcome of one attempt. Its texts are valid UTF-8 without NUL,
+// and hold none of the endpoint's secrets.
+type Result struct {
+	StartedAt time.Time
+	Duration  time.Duration
+	// Status is the response's status code, or 0 when no answer came.
+	Status int
+	// Error says what went wrong. It is empty exactly when Status is 2xx.
+	Error string
+	// Response is the beginning of a failure's body, at most MaxResponse bytes.
+	Response string
+	// RetryAfter is the wait that a failure asked for, at most MaxRetryAfter.
+	RetryAfter time.Duration
+	// Permanent means that the event can never be sent. No request was made.
+	Permanent bool
+}
+
+// OK reports whether the receiver accepted the event.
+func (r Result) OK() bool {
+	return r.Status >= 200 && r.Status <= 299
+}
+
+// Send signs the event and posts it, all within the endpoint's timeout. The
+// last argument is the attempt's number, which Standard Webhooks does not send.
+func (c *Client) Send(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, _ int) Result {
+	start := time.Now()
+	result, err := c.post(ctx, ep, ev, start)
+	if err != nil {
+		result = Result{Error: storable(err.Error(), maxError), Permanent: true}
+	}
+	result.StartedAt, result.Duration = start, time.Since(start)
+	return result
+}
+
+// post returns an error only when no request can be built from the event.
+func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, start time.Time) (Result, error) {
+	if ev.Problem != "" {
+		return Result{}, errors.New(ev.Problem)
+	}
+	header, err := c.header(ep, ev)
+	if err != nil {
+		return Result{}, err
+	}
+	// Each attempt is signed afresh: receivers refuse an old timestamp.
+	body := ep.Body(ev)
+	if err := ep.Signer.Sign(header, signer.Message{ID: ev.ID, Time: start, Body: body}); err != nil {
+		return Result{}, err
+	}
+
+	x := newExchange(ctx, start.Add(ep.Timeout), body)
+	defer x.close()
+	// A Transport, unlike an http.Client, follows no redirect and puts no URL in its errors.
+	resp, err := c.pooled.RoundTrip(x.request(ep.URL, header))
+	if err != nil && x.metStaleConnection() {
+		resp, err = c.fresh.RoundTrip(x.request(ep.URL, header))
+	}
+	if err != nil {
+		return Result{Error: explain(ctx, x, ep, err)}, nil
+	}
+	defer func() { _ = resp.Body.Close() }()
+	return readResponse(x, ep, resp), nil
+}
