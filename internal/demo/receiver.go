@@ -1,0 +1,71 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/signer"
+)
+
+// maxBody leaves room for the largest payload and its envelope.
+const maxBody = 26 << 20
+
+type webhook struct{ id, body string }
+
+// receiver is the customer's side: it accepts only what the secret signed.
+type receiver struct {
+	url      string
+	accepted chan webhook
+	down     atomic.Bool
+	verifier *signer.Verifier
+	server   *http.Server
+}
+
+func listen(ctx context.Context, secret string) (*receiver, error) {
+	verifier, err := signer.NewVerifier(signer.Standard, secret)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the receiver: %w", err)
+	}
+	r := &receiver{
+		url:      "http://" + listener.Addr().String() + "/webhooks",
+		accepted: make(chan webhook),
+		verifier: verifier,
+	}
+	r.server = &http.Server{Handler: r, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = r.server.Serve(listener) }()
+	return r, nil
+}
+
+func (r *receiver) close() { _ = r.server.Close() }
+
+func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, req.Body, maxBody))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	if r.down.Load() {
+		http.Error(w, "down for the demo", http.StatusServiceUnavailable)
+		return
+	}
+	id, err := r.verifier.Verify(req.Header, body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusUnauthorized)
+		return
+	}
+	select {
+	case r.accepted <- webhook{id, string(body)}:
+		w.WriteHeader(http.StatusNoContent)
+	case <-req.Context().Done():
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}
+}
