@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/outbox-relay/outbox-relay/relay/event"
+)
+
+// Identity tells the database where the relay last ran from a copy of it.
+type Identity struct {
+	SystemID    string // empty before the first start
+	DatabaseOID int64
+	LedgerOID   int64 // of the checkpoint table, which a restore creates anew
+	Environment string
+}
+
+// Difference says how here differs from the stored identity id, or is empty if it does not.
+func (id Identity) Difference(here Identity) string {
+	switch {
+	case id.SystemID == "" || id == here:
+		return ""
+	case id.SystemID != here.SystemID:
+		return "the relay last ran in another cluster, so this is a restored or upgraded copy"
+	case id.DatabaseOID != here.DatabaseOID:
+		return "the relay last ran in another database, so this is a restored or cloned copy"
+	case id.LedgerOID != here.LedgerOID:
+		return "the relay's tables were restored from a dump"
+	}
+	return fmt.Sprintf("OUTBOX_ENVIRONMENT is %q but the relay last ran here under %q", here.Environment, id.Environment)
+}
+
+// Marks say, as transaction ids, which of a table's rows a scan can pass over.
+type Marks struct {
+	Floor   int64 // rows below it are not to be sent
+	Horizon int64 // rows below it are durable, or not to be sent
+}
+
+// StartingAt gives the marks of a table whose rows are wanted from xid on.
+func StartingAt(xid int64) Marks { return Marks{Floor: xid, Horizon: xid} }
+
+// Checkpoint is the relay's durable progress. The table's definition explains each field.
+type Checkpoint struct {
+	Epoch  int64
+	Serial int64
+	Identity
+
+	Position       event.Position
+	Timeline       int32
+	Slot           string
+	PublicationOID int64
+	Membership     string
+
+	Own, Adopted   Marks
+	AdoptedTable   string
+	AdoptedColumns string
+	Healing        bool
+	Overlap        pglogrepl.LSN
+
+	// Here is where the row was read, with no Environment.
+	Here Identity
+	// SameXIDs is false where a restore has renumbered the transactions.
+	SameXIDs bool
+}
+
+// CopyError is nil unless this is a copy of the database where the relay last ran.
+func (c Checkpoint) CopyError(environment string) error {
+	here := c.Here
+	here.Environment = environment
+	difference := c.Difference(here)
+	if difference == "" {
+		return nil
+	}
+	return fmt.Errorf("%s, and it sends nothing from a copy: run `outbox-relay claim --resume` if this is now the real database, "+
+		"or `outbox-relay claim --fresh` to drop the copied work and start from now", difference)
+}
+
+// Checkpoint reads the checkpoint.
+func (s *Store) Checkpoint(ctx context.Context) (c Checkpoint, err error) {
+	err = s.tx(ctx, "read the checkpoint", func(ctx context.Context, tx pgx.Tx) error {
+		c, err = s.readCheckpoint(ctx, tx)
+		return err
+	})
+	return c, err
+}
+
+func (s *Store) readCheckpoint(ctx context.Context, tx pgx.Tx) (c Checkpoint, err error) {
+	err = tx.QueryRow(ctx, s.sql(`
+		SELECT epoch, serial, system_id, database_oid, ledger_oid, environment,
+			lsn::text, ordinal, timeline, slot, publication_oid, membership,
+			floor, horizon, adopted_floor, adopted_horizon, adopted_table, adopted_columns, healing, overlap_lsn::text,
+			(SELECT system_identifier::text FROM pg_control_system()),
+			(SELECT oid::bigint FROM pg_database WHERE datname = current_database()),
+			tableoid::bigint, xmin = written_by::xid
+		FROM {schema}.checkpoint`)).Scan(
+		&c.Epoch, &c.Serial, &c.SystemID, &c.DatabaseOID, &c.LedgerOID, &c.Environment,
+		&c.Position.LSN, &c.Position.Ordinal, &c.Timeline, &c.Slot, &c.PublicationOID, &c.Membership,
+		&c.Own.Floor, &c.Own.Horizon, &c.Adopted.Floor, &c.Adopted.Horizon, &c.AdoptedTable, &c.AdoptedColumns, &c.Healing, &c.Overlap,
+		&c.Here.SystemID, &c.Here.DatabaseOID, &c.Here.LedgerOID, &c.SameXIDs)
+	return c, err
+}
+
+// writeCheckpoint stores c. The caller holds the row's lock.
+func (s *Store) writeCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) error {
+	_, err := tx.Exec(ctx, s.sql(`
+		UPDATE {schema}.checkpoint SET
+			system_id = $1, database_oid = $2, ledger_oid = $3, environment = $4,
+			lsn = $5::text::pg_lsn, ordinal = $6, timeline = $7, slot = $8, publication_oid = $9, membership = $10,
+			floor = $11, horizon = $12, adopted_floor = $13, adopted_horizon = $14, adopted_table = $15, adopted_columns = $16,
+			healing = $17, overlap_lsn = $18::text::pg_lsn, written_by = DEFAULT`),
+		c.SystemID, c.DatabaseOID, c.LedgerOID, c.Environment,
+		c.Position.LSN.String(), c.Position.Ordinal, c.Timeline, c.Slot, c.PublicationOID, c.Membership,
+		c.Own.Floor, c.Own.Horizon, c.Adopted.Floor, c.Adopted.Horizon, c.AdoptedTable, c.AdoptedColumns,
+		c.Healing, c.Overlap.String())
+	return err
+}
+
+// fence locks the checkpoint and raises its epoch, after which the leader of
+// the moment can commit nothing more. It returns the new checkpoint.
+func (s *Store) fence(ctx context.Context, tx pgx.Tx) (Checkpoint, error) {
+	_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.checkpoint SET epoch = epoch + 1,
+		written_by = CASE WHEN xmin = written_by::xid THEN pg_current_xact_id() ELSE '0' END`))
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	return s.readCheckpoint(ctx, tx)
+}

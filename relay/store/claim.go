@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+)
+
+// moveHere makes c describe the database it was read from.
+func (c *Checkpoint) moveHere(environment string) {
+	c.Environment = c.Here.Environment
+	if c.Identity != c.Here {
+		c.Slot = "" // whatever slot is here knows nothing of these tables
+	}
+	if !c.SameXIDs || c.LedgerOID != c.Here.LedgerOID {
+		c.Own, c.Adopted = Marks{}, Marks{}
+	}
+	c.Identity, c.Environment = c.Here, environment
+}
+
+// ClaimResume adopts a copy with its unfinished work. The next leader heals from the table.
+func (s *Store) ClaimResume(ctx context.Context, environment string) error {
+	return s.tx(ctx, "claim the database", func(ctx context.Context, tx pgx.Tx) error {
+		c, err := s.fence(ctx, tx)
+		if err != nil {
+			return err
+		}
+		c.moveHere(environment)
+		if err := s.startHeal(ctx, tx, &c, "a copy of the database was claimed"); err != nil {
+			return err
+		}
+		return s.forgetWaiting(ctx, tx)
+	})
+}
+
+// ClaimFresh adopts a copy without its work: unfinished deliveries are dropped,
+// stored endpoints are paused, and rows written so far will never be sent.
+func (s *Store) ClaimFresh(ctx context.Context, environment string) (dropped int64, err error) {
+	// Not under the usual timeout, as there may be millions of rows.
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		c, err := s.fence(ctx, tx)
+		if err != nil {
+			return err
+		}
+		var xid int64
+		err = tx.QueryRow(ctx, s.sql(`
+			WITH deliveries AS (DELETE FROM {schema}.deliveries RETURNING 1),
+				parcels AS (DELETE FROM {schema}.parcels),
+				heals AS (DELETE FROM {schema}.heals),
+				endpoints AS (UPDATE {schema}.endpoints SET state = 'paused' WHERE state = 'active' AND name <> $1)
+			SELECT count(*), txid_current() FROM deliveries`), endpoint.DefaultName).Scan(&dropped, &xid)
+		if err != nil {
+			return err
+		}
+		c.moveHere(environment)
+		c.Slot, c.Own, c.Adopted = "", StartingAt(xid), StartingAt(xid)
+		if err := s.startHeal(ctx, tx, &c, ""); err != nil {
+			return err
+		}
+		return s.forgetWaiting(ctx, tx)
+	})
+	return dropped, s.explain("claim the database", err)
+}
+
+func (s *Store) forgetWaiting(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.leadership SET waiting = ''`))
+	return err
+}

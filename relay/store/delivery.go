@@ -1,0 +1,78 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/event"
+)
+
+// Delivery is one event on its way to one endpoint.
+type Delivery struct {
+	Event    *event.Event
+	Endpoint string
+	Parcel   int64 // the event's stored copy, or 0 if the delivery has no row
+
+	Key KeyHash
+	Seq int64 // the row's place in its key's order, or 0 if it has none
+
+	Attempts    int
+	Failures    int
+	NextAttempt time.Time
+	LastError   string
+	Dead        bool
+
+	blocked bool
+}
+
+// KeyHash stands for an ordering key, which may be too long to index. Zero is
+// no key. Two keys that collide merely share one order.
+type KeyHash int64
+
+// HashKey hashes a key. Stored rows depend on it, so it can never change.
+func HashKey(key string) KeyHash {
+	if key == "" {
+		return 0
+	}
+	sum := sha256.Sum256([]byte(key))
+	return KeyHash(binary.BigEndian.Uint64(sum[:]) | 1)
+}
+
+// Queue names one key's order at one endpoint.
+type Queue struct {
+	Endpoint string
+	Key      KeyHash
+}
+
+func (d *Delivery) queue() Queue { return Queue{d.Endpoint, d.Key} }
+
+// ordered reports whether the row holds a place in its key's order.
+func (d *Delivery) ordered() bool { return d.Seq != 0 && !d.Dead }
+
+// mutableColumns are those of a row that change over its life.
+var mutableColumns = []string{"state", "next_attempt_at", "key_hash", "seq", "blocked", "attempts", "failures", "last_error"}
+
+// values gives mutableColumns.
+func (d *Delivery) values() []any {
+	v := []any{"pending", d.NextAttempt, nil, nil, d.blocked, d.Attempts, d.Failures, orNull(d.LastError)}
+	if d.Dead {
+		v[0], v[1] = "dead", nil
+	}
+	if d.ordered() {
+		v[2], v[3] = int64(d.Key), d.Seq
+	}
+	return v
+}
+
+// Attempt is one request.
+type Attempt struct {
+	EventID   string
+	Endpoint  string
+	Number    int
+	StartedAt time.Time
+	Duration  time.Duration
+	Status    int // 0: no answer
+	Error     string
+	Response  string
+}

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/outbox-relay/outbox-relay/sql"
+)
+
+// LatestVersion is the schema version that this binary needs. It also runs on later ones.
+func LatestVersion() int { return len(sql.Migrations) }
+
+const createSchema = "CREATE SCHEMA IF NOT EXISTS {schema};\n\n"
+
+const createMigrations = `CREATE TABLE {schema}.migrations (
+    version    integer PRIMARY KEY,
+    applied_at timestamptz NOT NULL DEFAULT now()
+);
+
+`
+
+// Script is the SQL that takes a schema from version from, or from nothing
+// when that is 0, to the latest. It neither begins nor ends a transaction.
+func Script(schema string, from int) string {
+	if from == 0 {
+		return inSchema(schema, createSchema+migrationsAfter(0))
+	}
+	return inSchema(schema, migrationsAfter(from))
+}
+
+func migrationsAfter(from int) string {
+	var b strings.Builder
+	if from == 0 {
+		b.WriteString(createMigrations)
+	}
+	for version := from + 1; version <= LatestVersion(); version++ {
+		fmt.Fprintf(&b, "%s\nINSERT INTO {schema}.migrations (version) VALUES (%d);\n", sql.Migrations[version-1], version)
+	}
+	return b.String()
+}
+
+// Version is the schema's version, or 0 where it has not been created.
+func (s *Store) Version(ctx context.Context) (version int, err error) {
+	err = s.tx(ctx, "read the schema's version", func(ctx context.Context, tx pgx.Tx) error {
+		_, version, err = s.version(ctx, tx)
+		return err
+	})
+	return version, err
+}
+
+func (s *Store) version(ctx context.Context, tx pgx.Tx) (hasSchema bool, version int, err error) {
+	var hasTable bool
+	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
+		EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations')`, s.schema).Scan(&hasSchema, &hasTable)
+	if err == nil && hasTable {
+		err = tx.QueryRow(ctx, s.sql(`SELECT coalesce(max(version), 0) FROM {schema}.migrations`)).Scan(&version)
+	}
+	return hasSchema, version, err
+}
+
+// RequireLatest fails unless the schema is there and new enough.
+func (s *Store) RequireLatest(ctx context.Context) error {
+	version, err := s.Version(ctx)
+	if err != nil || version >= LatestVersion() {
+		return err
+	}
+	return fmt.Errorf("schema %s is at version %d but this relay needs %d: run `outbox-relay migrate`, or apply what `outbox-relay schema --from %d` prints",
+		s.schema, version, LatestVersion(), version)
+}
+
+// Migrate brings the schema up to date, all or nothing, and returns the version it found.
+func (s *Store) Migrate(ctx context.Context) (from int, err error) {
+	if from, err = s.Version(ctx); err != nil || from >= LatestVersion() {
+		return from, err
+	}
+	err = s.Alter(ctx, func(tx pgx.Tx) error {
+		hasSchema, version, err := s.version(ctx, tx)
+		if from = version; err != nil || from >= LatestVersion() {
+			return err
+		}
+		script := migrationsAfter(from)
+		if !hasSchema {
+			// Even IF NOT EXISTS needs a right on the database that the schema's owner may lack.
+			script = createSchema + script
+		}
+		_, err = tx.Exec(ctx, s.sql(script))
+		return err
+	})
+	if err != nil {
+		return from, fmt.Errorf("migrate schema %s: %w: if the relay's role may not do this, have an administrator apply what "+
+			"`outbox-relay schema --grant-relay ROLE` prints, or choose an unused OUTBOX_SCHEMA", s.schema, err)
+	}
+	return from, nil
+}
+
+// Alter runs DDL in one transaction, one relay or command at a time. It gives
+// up on a table's lock soon, since the application's writes queue behind it.
+func (s *Store) Alter(ctx context.Context, fn func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '20s';
+			SET LOCAL lock_timeout = '30s'; SELECT pg_advisory_xact_lock(%d); SET LOCAL lock_timeout = '2s'`, lockKey("migrate", s.schema)))
+		if err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+}

@@ -1,0 +1,151 @@
+// Package store holds all SQL on the relay's own tables.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// Timeout bounds each exchange with Postgres, so that a half-open connection
+// or an absent synchronous standby ends in an error instead of a stall.
+const Timeout = 20 * time.Second
+
+// Store is a small pool of connections to one relay schema. It keeps no state
+// in a connection, so it works through a pooler in transaction mode.
+type Store struct {
+	pool   *pgxpool.Pool
+	schema string
+}
+
+// ParseURL reads a libpq connection string for a connection that shows as
+// application in pg_stat_activity.
+func ParseURL(url, application string) (*pgxpool.Config, error) {
+	cfg, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's message can quote the password.
+		return nil, errors.New("the database URL is not a libpq connection string")
+	}
+	conn := cfg.ConnConfig
+	conn.RuntimeParams["application_name"] = application
+	conn.RuntimeParams["client_encoding"] = "UTF8"
+	delete(conn.RuntimeParams, "replication")
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = 10 * time.Second
+	}
+	// Unnamed statements pass any pooler, and are planned for the tables as they
+	// are now, which may be a million rows more than a minute ago.
+	conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	return cfg, nil
+}
+
+// Open prepares up to conns connections. They are made on first use.
+func Open(url, schema, application string, conns int32) (*Store, error) {
+	cfg, err := ParseURL(url, application)
+	if err != nil {
+		return nil, err
+	}
+	cfg.MinConns, cfg.MinIdleConns, cfg.MaxConns = 0, 0, conns
+	pool, err := pgxpool.NewWithConfig(context.Background(), cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{pool: pool, schema: schema}, nil
+}
+
+// Close releases the connections. It waits only briefly, because a polite
+// goodbye to a server that no longer answers takes the driver 15 seconds.
+func (s *Store) Close() {
+	closed := make(chan struct{})
+	go func() {
+		s.pool.Close()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-time.After(500 * time.Millisecond):
+	}
+}
+
+// Pool is for queries on the catalogs and on the outbox tables.
+func (s *Store) Pool() *pgxpool.Pool { return s.pool }
+
+// Ping connects, and explains a failure to.
+func (s *Store) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	return s.explain("reach Postgres", s.pool.Ping(ctx))
+}
+
+func (s *Store) sql(query string) string { return inSchema(s.schema, query) }
+
+func inSchema(schema, query string) string {
+	return strings.ReplaceAll(query, "{schema}", pgx.Identifier{schema}.Sanitize())
+}
+
+// begin overrides whatever the role or database sets that would break us.
+// Statistics on a queue are always stale, so the planner is held to the
+// indexes. And a commit that a crash can undo must never move the slot.
+const begin = `BEGIN ISOLATION LEVEL READ COMMITTED;
+SET LOCAL statement_timeout = '15s';
+SET LOCAL lock_timeout = 0;
+SET LOCAL idle_in_transaction_session_timeout = '20s';
+SET LOCAL jit = off;
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_bitmapscan = off;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_mergejoin = off;
+SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
+
+// tx runs fn in one transaction, within Timeout. doing names it in errors.
+func (s *Store) tx(ctx context.Context, doing string, fn func(context.Context, pgx.Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error { return fn(ctx, tx) })
+	return s.explain(doing, err)
+}
+
+// exec runs one statement in a transaction of its own.
+func (s *Store) exec(ctx context.Context, doing, query string, args ...any) error {
+	return s.tx(ctx, doing, func(ctx context.Context, tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, s.sql(query), args...)
+		return err
+	})
+}
+
+// explain adds the next step to the errors that have a likely one.
+func (s *Store) explain(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return fmt.Errorf("%w: check that Postgres is up and that OUTBOX_DATABASE_URL is right", err)
+	}
+	var code string
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		code = pgErr.Code
+	}
+	switch {
+	case code == "42501":
+		return fmt.Errorf("%s: %w: grant what `outbox-relay schema --grant-relay ROLE` prints", doing, err)
+	case code == "57014" || code == "55P03" || errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%s: %w: look for a lock on a table of schema %s, an absent synchronous standby or a broken network",
+			doing, err, s.schema)
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// orNull stores a zero value as NULL.
+func orNull[T comparable](v T) any {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return v
+}

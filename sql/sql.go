@@ -1,0 +1,14 @@
+// Package sql holds the numbered migrations. A released one is never edited,
+// and each must leave a schema on which the release before it still runs.
+package sql
+
+import (
+	_ "embed"
+)
+
+//go:embed 0001_outbox.sql
+var outbox string
+
+// Migrations lists the migrations in order: version n is at index n-1.
+// Each names the relay's schema as {schema}.
+var Migrations = []string{outbox}
