@@ -1,0 +1,91 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+
+	"github.com/outbox-relay/outbox-relay/relay/event"
+)
+
+// decoder turns pgoutput messages into items.
+type decoder struct {
+	tables    []Table
+	after     event.Position
+	overlap   pglogrepl.LSN
+	relations map[uint32]*relation // nil for a table that is no outbox
+
+	// The transaction being read.
+	open        bool
+	xid         uint32
+	committedAt time.Time
+	position    event.Position
+}
+
+// relation is a table's layout at this point of the WAL, which may not be today's.
+type relation struct {
+	index       [fieldCount]int // -1: no such column
+	payloadType uint32
+	partitioned bool
+}
+
+// decode returns the message's item, if any, and the position that may be
+// confirmed behind it: a transaction's commit record while inside it, so that
+// the server would send it again, and its end once it is complete.
+func (d *decoder) decode(data []byte) (Item, pglogrepl.LSN, error) {
+	message, err := pglogrepl.Parse(data)
+	if err != nil {
+		return Item{}, 0, fmt.Errorf("decode a pgoutput message: %w", err)
+	}
+	switch m := message.(type) {
+	case *pglogrepl.BeginMessage:
+		d.open, d.xid, d.committedAt, d.position = true, m.Xid, m.CommitTime, event.Position{LSN: m.FinalLSN}
+	case *pglogrepl.CommitMessage:
+		d.open = false
+		return Item{}, m.TransactionEndLSN, nil
+	case *pglogrepl.RelationMessage:
+		d.relations[m.RelationID] = d.relate(m)
+	case *pglogrepl.InsertMessage:
+		d.position.Ordinal++
+		if r := d.relations[m.RelationID]; r != nil && d.position.After(d.after) {
+			return d.item(r, m.Tuple), d.position.LSN, nil
+		}
+	}
+	return Item{}, 0, nil
+}
+
+func (d *decoder) relate(m *pglogrepl.RelationMessage) *relation {
+	// By name for a table that has since been recreated, by OID for one that was renamed.
+	i := slices.IndexFunc(d.tables, func(t Table) bool {
+		return t.OID == m.RelationID || t.Name == TableName{m.Namespace, m.RelationName}
+	})
+	if i < 0 {
+		return nil
+	}
+	r := &relation{partitioned: d.tables[i].Partitioned}
+	for f, name := range d.tables[i].columns {
+		r.index[f] = slices.IndexFunc(m.Columns, func(c *pglogrepl.RelationMessageColumn) bool { return c.Name == name })
+	}
+	if at := r.index[fieldPayload]; at >= 0 {
+		r.payloadType = m.Columns[at].DataType
+	}
+	return r
+}
+
+func (d *decoder) item(rel *relation, tuple *pglogrepl.TupleData) Item {
+	r := row{payloadType: rel.payloadType}
+	for f, at := range rel.index {
+		if at >= 0 {
+			r.values[f] = tuple.Columns[at].Data
+		}
+	}
+	e := r.event()
+	// Judged by the database's clock, so that deliver_at = now() keeps its place even if ours is behind.
+	if !e.DeliverAt.After(d.committedAt) {
+		e.DeliverAt = time.Time{}
+	}
+	// An update that moves a row to another partition is streamed as an insert.
+	return Item{Event: e, Position: d.position, XID: d.xid, MayRepeat: rel.partitioned || d.position.LSN < d.overlap}
+}

@@ -1,0 +1,75 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// rowAge is how many transactions ago a row was written, given the next
+// transaction id as $1. A row's xmin has only the low 32 bits, so a row from
+// over four billion transactions ago may look recent; it is then merely looked up.
+const rowAge = "(($1::bigint - xmin::text::bigint) & 4294967295)"
+
+// Scan passes on the rows that each table has at or past its horizon, in the
+// order of insertion. It returns the server's state as of its one snapshot.
+func Scan(ctx context.Context, pool *pgxpool.Pool, o Outbox, horizon func(Table) int64, emit func([]Item) error) (at Server, err error) {
+	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + fmt.Sprintf(textFormat, "LOCAL") +
+		"SET LOCAL row_security = off; SET LOCAL jit = off;" + fmt.Sprintf(noTimeouts, true)}
+	err = pgx.BeginTxFunc(ctx, pool, options, func(tx pgx.Tx) error {
+		if at, err = Inspect(ctx, tx); err != nil {
+			return err
+		}
+		for _, t := range o.Tables {
+			if err := t.scan(ctx, tx, at.NextXID, horizon(t), emit); err != nil {
+				return fmt.Errorf("scan %s: %w", t.Name, err)
+			}
+		}
+		return nil
+	})
+	return at, err
+}
+
+func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID, horizon int64, emit func([]Item) error) error {
+	var selected [fieldCount]string
+	for f, name := range t.columns {
+		if selected[f] = "NULL"; name != "" {
+			selected[f] = quote(name)
+		}
+	}
+	// Only row addresses are sorted, so that payloads never fill the server's temporary files.
+	query := fmt.Sprintf(`
+		SELECT found.* FROM (SELECT tableoid AS part, ctid AS address FROM %[1]s WHERE %[2]s <= $1 - $2::bigint ORDER BY %[3]s) wanted,
+			LATERAL (SELECT %[4]s FROM %[1]s WHERE ctid = wanted.address AND tableoid = wanted.part OFFSET 0) found`,
+		t.Name, rowAge, t.order, strings.Join(selected[:], ", "))
+	// Closing rows would read all that is left of them, so an early return cancels the query instead.
+	ctx, cancel := context.WithCancel(ctx)
+	rows, _ := tx.Query(ctx, query, pgx.QueryResultFormats{pgx.TextFormatCode}, nextXID, horizon)
+	defer rows.Close()
+	defer cancel()
+
+	var items []Item
+	size := 0
+	for rows.Next() {
+		r := row{payloadType: rows.FieldDescriptions()[fieldPayload].DataTypeOID}
+		for f, value := range rows.RawValues() {
+			r.values[f] = bytes.Clone(value)
+		}
+		e := r.event()
+		items = append(items, Item{Event: e, MayRepeat: true})
+		if size += e.Size(); len(items) == batchItems || size >= batchBytes {
+			if err := emit(items); err != nil {
+				return err
+			}
+			items, size = nil, 0
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return emit(items)
+}
