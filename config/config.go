@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/source"
 )
 
 const (
@@ -86,6 +87,12 @@ func (c *Config) parse(env *environment, v variables) {
 	c.Migrate, err = parseBool(v.Migrate)
 	env.check(prefix+"MIGRATE", err)
 	c.Table, c.Columns = v.Table, v.Columns
+	_, err = source.Adoption{Table: v.Table}.Tables(c.Schema)
+	env.check(prefix+"TABLE", err)
+	if _, err = source.ParseColumns(v.Columns); v.Columns != "" && v.Table == "" {
+		err = errors.New("maps the columns of no table: set OUTBOX_TABLE too")
+	}
+	env.check(prefix+"COLUMNS", err)
 	c.Start, err = parseOptionalKeyword(v.Start, "beginning", "now")
 	env.check(prefix+"START", err)
 	c.Environment = v.Environment

@@ -39,9 +39,12 @@ func (e *Endpoint) Body(ev *event.Event) [][]byte {
 func appendStandardHead(dst []byte, ev *event.Event) []byte {
 	dst = append(dst, `{"type":`...)
 	dst = appendJSONString(dst, ev.Type)
-	dst = append(dst, `,"timestamp":"`...)
-	dst = ev.CreatedAt.UTC().AppendFormat(dst, time.RFC3339Nano)
-	return append(dst, `","data":`...)
+	// An adopted table may have no timestamp, and one that we made up would differ between repeats.
+	if !ev.CreatedAt.IsZero() {
+		dst = append(dst, `,"timestamp":"`...)
+		dst = append(ev.CreatedAt.UTC().AppendFormat(dst, time.RFC3339Nano), '"')
+	}
+	return append(dst, `,"data":`...)
 }
 
 // appendJSONString escapes only what JSON requires. A byte that is not UTF-8 becomes U+FFFD.

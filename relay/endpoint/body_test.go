@@ -33,7 +33,7 @@ func TestLargePayloadIsNotCopied(t *testing.T) {
 	ev := &event.Event{Type: "a", Payload: []byte(`["` + strings.Repeat("x", maxCopied) + `"]`)}
 	pieces := (&Endpoint{Format: Native}).Body(ev)
 	require.Same(t, &ev.Payload[0], &pieces[1][0])
-	require.Equal(t, `{"type":"a","timestamp":"0001-01-01T00:00:00Z","data":`+string(ev.Payload)+`}`, string(bytes.Join(pieces, nil)))
+	require.Equal(t, `{"type":"a","data":`+string(ev.Payload)+`}`, string(bytes.Join(pieces, nil)))
 }
 
 func FuzzBodyType(f *testing.F) {
