@@ -1,0 +1,123 @@
+package relay
+
+import (
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/outbox-relay/outbox-relay/relay/send"
+	"github.com/outbox-relay/outbox-relay/relay/store"
+)
+
+// ready puts a delivery that nothing holds back in line for its lane.
+func (e *engine) ready(d *delivery) {
+	d.lane.ready.push(d)
+	e.offer(d.lane)
+}
+
+// offer puts a lane that can start a request in line for a turn.
+func (e *engine) offer(l *lane) {
+	if !l.offered && l.canStart() {
+		l.offered = true
+		e.runnable.push(l)
+	}
+}
+
+// dispatch starts every request that may start.
+func (e *engine) dispatch(now time.Time) {
+	for d := e.take(now); d != nil; d = e.take(now) {
+		e.workers.Go(func() { e.work(d) })
+	}
+}
+
+// take picks the next delivery to send, from each lane in turn, or nil.
+func (e *engine) take(now time.Time) *delivery {
+	overdue := !e.commitAt.IsZero() && now.Sub(e.commitAt) > overdueAfter
+	if e.stopping || overdue || now.After(e.lease) || e.inFlight >= e.maxInFlight {
+		return nil
+	}
+	for e.runnable.len() > 0 {
+		l := e.runnable.pop()
+		l.offered = false
+		if !l.canStart() {
+			continue
+		}
+		d := l.ready.pop()
+		d.stage, d.crowded = sending, l.inFlight > 0
+		e.inFlight++
+		l.inFlight++
+		l.inFlightWeight += weight(d.Event)
+		e.offer(l)
+		if l.ready.len() == l.fetchSize()/2 && !l.dueAt.IsZero() && !l.dueAt.After(now) {
+			signal(e.wake) // time to fetch more
+		}
+		return d
+	}
+	return nil
+}
+
+// work sends deliveries for as long as there is one ready. It locks.
+func (e *engine) work(d *delivery) {
+	for d != nil {
+		result := e.client.Send(e.requests, d.lane.endpoint, d.Event, d.Attempts+1)
+
+		e.mu.Lock()
+		now := time.Now()
+		e.settle(d, result, now)
+		d = e.take(now)
+		e.dispatch(now)
+		e.mu.Unlock()
+	}
+}
+
+// settle decides what a request's result means for its delivery and its lane.
+func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
+	l := d.lane
+	e.inFlight--
+	l.inFlight--
+	l.inFlightWeight -= weight(d.Event)
+	defer e.offer(l)
+
+	if r.Permanent {
+		e.kill(d, r.Error)
+		e.advance(d, now)
+		return
+	}
+	if r.Status == 0 && e.requests.Err() != nil {
+		e.shed(d, now)
+		return
+	}
+
+	d.Attempts++
+	d.attempt = store.Attempt{
+		EventID: d.Event.ID, Endpoint: l.Name, Number: d.Attempts, StartedAt: r.StartedAt, Duration: r.Duration,
+		Status: r.Status, Error: r.Error, Response: r.Response,
+	}
+	if r.OK() {
+		d.delivered = true
+		e.noteSuccess(l, now)
+		e.advance(d, now)
+		return
+	}
+
+	d.LastError = r.Error
+	delay := r.RetryAfter
+	if excused := e.noteFailure(d, r, now); !excused {
+		d.Failures++
+		var again bool
+		if delay, again = l.endpoint.Retry.Delay(d.Failures, r.RetryAfter); !again {
+			e.kill(d, r.Error)
+			e.advance(d, now)
+			return
+		}
+		e.log.Warn("delivery failed; it will be retried", zap.String("endpoint", l.Name), zap.String("event", d.Event.ID),
+			zap.String("error", r.Error), zap.Duration("in", delay.Round(time.Millisecond)))
+	}
+	d.NextAttempt = now.Add(delay)
+	e.shed(d, now)
+}
+
+func (e *engine) kill(d *delivery, reason string) {
+	d.Dead, d.LastError = true, reason
+	e.log.Error("delivery is dead", zap.String("endpoint", d.Endpoint), zap.String("event", d.Event.ID), zap.String("error", reason))
+}

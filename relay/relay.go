@@ -1,0 +1,125 @@
+// Package relay is the engine: it elects a leader, reads the outbox, sends each
+// event, and moves the slot only behind what is durable.
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/send"
+	"github.com/outbox-relay/outbox-relay/relay/setup"
+)
+
+// Options configure Run.
+type Options struct {
+	setup.Target
+	Migrate         bool
+	Endpoint        *endpoint.Endpoint // the default endpoint, or nil
+	MaxInFlight     int
+	ShutdownTimeout time.Duration
+	UserAgent       string
+	// Drain makes Run return once all that is due has been tried.
+	Drain bool
+}
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 2 * time.Second
+	// drainPatience is how long a drain waits out a fault, since a job has to end.
+	drainPatience = 10 * time.Second
+)
+
+// process is a relay, across all of its terms as leader.
+type process struct {
+	Options
+	log      *zap.Logger
+	sampled  *zap.Logger // for what can happen to every delivery
+	client   *send.Client
+	name     string
+	settings string // a fingerprint of all that decides routing and sending
+
+	// newcomer is true until the relay has had its one chance to take over.
+	newcomer bool
+	streamed bool // in the latest term
+	state    state
+}
+
+// Run relays events until ctx ends, and then stops cleanly. It waits out every
+// fault, so it fails only in a drain.
+func Run(ctx context.Context, o Options, log *zap.Logger) error {
+	host, _ := os.Hostname()
+	p := &process{
+		Options: o, log: log,
+		sampled: log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
+			return zapcore.NewSamplerWithOptions(core, 10*time.Second, 5, 0)
+		})),
+		client: send.NewClient(o.UserAgent, o.MaxInFlight),
+		name:   fmt.Sprintf("%s (pid %d)", host, os.Getpid()),
+		// Without an endpoint it could only collect, so it never displaces a relay that sends.
+		newcomer: o.Endpoint != nil,
+	}
+	defer p.client.Close()
+	if o.Endpoint != nil {
+		p.settings = fmt.Sprint(o.Endpoint.Fingerprint(), o.Adoption)
+	}
+	err := p.run(ctx)
+	if err == nil {
+		log.Info("stopped")
+	}
+	return err
+}
+
+// run is the one path of recovery: whatever went wrong, drop all state and load it again.
+func (p *process) run(ctx context.Context) error {
+	retry, failingSince := firstRetry, time.Now()
+	for {
+		began := time.Now()
+		p.streamed = false
+		err := p.standBy(ctx)
+		if err == nil {
+			err = p.lead(ctx)
+		}
+		switch {
+		case errors.Is(err, errDrained):
+			return nil
+		case ctx.Err() != nil:
+			if err != nil && !errors.Is(err, context.Canceled) {
+				p.log.Warn("could not record everything before stopping; the rest will be sent again", zap.Error(err))
+			}
+			return nil
+		case err == nil:
+			continue
+		}
+
+		if p.streamed && time.Since(began) > lastRetry {
+			retry, failingSince = firstRetry, time.Now()
+		}
+		if p.Drain && time.Since(failingSince) > drainPatience {
+			return err
+		}
+		p.waiting(ctx, err.Error())
+		if sleep(ctx, retry) != nil {
+			return nil
+		}
+		retry = min(2*retry, lastRetry)
+	}
+}
+
+// errDrained ends a drain that has done its work.
+var errDrained = errors.New("drained")
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,186 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pglogrepl"
+
+	"github.com/outbox-relay/outbox-relay/relay/source"
+	"github.com/outbox-relay/outbox-relay/relay/store"
+)
+
+// lastCommitTimeout is the time allowed for recording results once requests have ended.
+const lastCommitTimeout = 3 * time.Second
+
+// term is one spell as leader. It ends at the first error of any kind.
+type term struct {
+	*process
+	conn   *source.Conn
+	ledger *store.Ledger
+	engine *engine
+
+	// As they were at the start. The checkpoint then belongs to the feeder.
+	server      source.Server
+	outbox      source.Outbox
+	publication source.Publication
+	epoch       int64
+	checkpoint  store.Checkpoint
+
+	stream      atomic.Pointer[source.Stream] // nil until any heal is done
+	synchronous atomic.Bool                   // commits wait for a standby
+
+	sampleMu sync.Mutex
+	sample   source.Server // the next horizon, once the stream has passed it
+}
+
+// lead takes the leader's lock if it is still free, and serves one term.
+func (p *process) lead(ctx context.Context) error {
+	// For the keeper, the watcher, and a scan with its look-ups.
+	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 4)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+
+	starting, cancel := context.WithTimeout(ctx, 2*store.Timeout)
+	defer cancel()
+	t := &term{process: p}
+	locked := false
+	if t.conn, err = p.Connect(starting); err == nil {
+		defer t.conn.Close()
+		locked, err = t.lock(starting, st)
+	}
+	if err == nil && !locked {
+		return nil
+	}
+	// A newcomer gets one chance: if its settings don't work, the old leader is left in peace.
+	p.newcomer = false
+	if err != nil {
+		return err
+	}
+	if err := t.prepare(starting, st); err != nil {
+		return err
+	}
+	return t.serve(ctx)
+}
+
+// lock takes the leader's lock, unless another relay got there first.
+func (t *term) lock(ctx context.Context, st *store.Store) (bool, error) {
+	// A standby's look at the lock holds it for an instant.
+	for range 20 {
+		if locked, err := t.conn.TryLock(ctx, st.LeaderLock()); locked || err != nil {
+			return locked, err
+		}
+		if l, err := st.Leadership(ctx); l.Held || err != nil {
+			return false, err
+		}
+	}
+	return false, store.ErrTwoDatabases
+}
+
+// prepare fences off earlier leaders, works out whether to heal, and builds the engine.
+func (t *term) prepare(ctx context.Context, st *store.Store) (err error) {
+	// Read before our first commit, which then flushes the WAL past it, so the stream is sure to get there.
+	if t.server, err = source.Inspect(ctx, st.Pool()); err != nil {
+		return err
+	}
+	if err := errors.Join(t.server.Problems()...); err != nil {
+		return err
+	}
+	t.sample = t.server
+	t.ledger, t.checkpoint, err = st.Lead(ctx, store.Candidate{Name: t.name, Settings: t.settings, PID: t.conn.PID})
+	if err != nil {
+		return err
+	}
+	t.epoch = t.checkpoint.Epoch
+	if err := t.checkpoint.CopyError(t.Environment); err != nil {
+		return err
+	}
+	if err := t.examine(ctx); err != nil {
+		return err
+	}
+
+	if err := t.ledger.SaveDefault(ctx, t.Endpoint); err != nil {
+		return err
+	}
+	routes, err := st.Routes(ctx)
+	if err != nil {
+		return err
+	}
+	lanes := make([]*lane, len(routes))
+	for i, route := range routes {
+		if t.Endpoint != nil && route.Name == t.Endpoint.Name {
+			lanes[i] = newLane(route, t.Endpoint)
+			continue
+		}
+		lanes[i] = newLane(route, nil)
+		t.log.Warn("endpoint " + route.Name + " is paused, and collects deliveries: set OUTBOX_ENDPOINT_URL and OUTBOX_ENDPOINT_SECRET to send them")
+	}
+	t.engine = newEngine(t.sampled, t.client, t.ledger, lanes, t.MaxInFlight, t.checkpoint.Serial, t.confirm)
+	t.synchronous.Store(t.server.SyncStandbys != "")
+	t.engine.renew(time.Now().Add(lease))
+	return nil
+}
+
+func (t *term) confirm(lsn pglogrepl.LSN) {
+	if stream := t.stream.Load(); stream != nil {
+		stream.Confirm(lsn)
+	}
+}
+
+// serve runs the term until stop ends, another relay asks for the lead, or something fails.
+func (t *term) serve(stop context.Context) error {
+	// A stop ends the reading alone. Only a failure ends everything at once.
+	alive, fail := context.WithCancelCause(context.WithoutCancel(stop))
+	defer fail(nil)
+	reading, stopReading := context.WithCancel(alive)
+	defer stopReading()
+	defer context.AfterFunc(stop, stopReading)()
+
+	// The watcher and the reporter outlast the last commit, so that it gets confirmed.
+	var helpers sync.WaitGroup
+	helping, dismiss := context.WithCancel(context.WithoutCancel(stop))
+	help := func(run func(context.Context) error) {
+		helpers.Go(func() {
+			if err := run(helping); helping.Err() == nil {
+				fail(err)
+			}
+		})
+	}
+	defer helpers.Wait()
+	defer dismiss()
+	help(func(ctx context.Context) error { return t.watch(ctx, stopReading) })
+
+	keeping, stopKeeping := context.WithCancel(context.WithoutCancel(stop))
+	defer stopKeeping()
+	sendingDone, kept := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(kept)
+		if err := t.engine.keep(keeping, sendingDone); err != nil {
+			fail(err)
+		}
+	}()
+
+	fed := t.feed(reading, help)
+	if reading.Err() == nil && !errors.Is(fed, errDrained) {
+		fail(fed)
+	}
+
+	grace, cancel := context.WithTimeout(alive, t.ShutdownTimeout)
+	defer cancel()
+	t.engine.stop(grace)
+	t.advanceHorizon(source.Server{})
+	close(sendingDone)
+	defer time.AfterFunc(lastCommitTimeout, stopKeeping).Stop()
+	<-kept
+
+	t.state = state{}
+	if err := context.Cause(alive); err != nil || !errors.Is(fed, errDrained) {
+		return err
+	}
+	return errDrained
+}

@@ -1,0 +1,103 @@
+package relay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/source"
+	"github.com/outbox-relay/outbox-relay/relay/store"
+)
+
+const (
+	watchEvery = time.Second
+	// lease is how long after a good check requests may start. It is shorter than
+	// the time in which Postgres evicts a frozen leader, so one that thaws sends nothing.
+	lease = 10 * time.Second
+	// maxSilence is how long a server that is asked for a reply each second may say nothing.
+	maxSilence = 15 * time.Second
+)
+
+// watch checks, until something is wrong, for what the stream would not tell us.
+// It calls yield to end the term in good order.
+func (t *term) watch(ctx context.Context, yield func()) error {
+	for yielded := false; ; {
+		if err := sleep(ctx, watchEvery); err != nil {
+			return err
+		}
+		began := time.Now()
+		reason, err := t.check(ctx)
+		if err != nil {
+			return err
+		}
+		if reason != "" && !yielded {
+			t.log.Info("stepping down: " + reason)
+			yielded = true
+			yield()
+		}
+		t.engine.renew(began.Add(lease))
+	}
+}
+
+// check returns an error to end the term at once, or a reason to end it in good order.
+func (t *term) check(ctx context.Context) (reason string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
+	defer cancel()
+	db := t.ledger.Pool()
+
+	l, err := t.ledger.Leadership(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case l.Epoch != t.epoch:
+		return "", store.ErrDeposed
+	case !l.Held:
+		return "", errors.New("the server has closed the replication connection")
+	case l.Successor != "" && l.Successor != t.settings:
+		reason = "a relay with other settings has started"
+	}
+
+	server, err := source.Inspect(ctx, db)
+	if err == nil {
+		err = errors.Join(server.Problems()...)
+	}
+	if err != nil {
+		return "", err
+	}
+	t.synchronous.Store(server.SyncStandbys != "")
+
+	if t.stream.Load() != nil && t.conn.Silence() > maxSilence {
+		if busy, err := source.Busy(ctx, db, t.conn.PID); err != nil || !busy {
+			return "", errors.Join(fmt.Errorf("the replication connection has been silent for %s: check the network", maxSilence), err)
+		}
+	}
+
+	outbox, err := source.Describe(ctx, db, t.Schema, t.outbox.Adoption)
+	if err != nil {
+		return "", err
+	}
+	publication, err := source.InspectPublication(ctx, db, outbox)
+	if err != nil {
+		return "", err
+	}
+	if publication != t.publication || !slices.Equal(outbox.Tables, t.outbox.Tables) {
+		// At once, so that few events overtake those that Postgres may have skipped.
+		return "", errors.New("the publication or an outbox table has changed")
+	}
+	// The publication was whole after this sample, so the stream skipped nothing before it.
+	t.advanceHorizon(server)
+	return reason, nil
+}
+
+// advanceHorizon hands the engine the sampled horizon once the stream is
+// durable past it, and then waits for next in its place.
+func (t *term) advanceHorizon(next source.Server) {
+	t.sampleMu.Lock()
+	defer t.sampleMu.Unlock()
+	if stream := t.stream.Load(); stream != nil && stream.Confirmed() >= t.sample.WAL {
+		t.engine.offerHorizon(t.sample.OldestXID)
+		t.sample = next
+	}
+}
