@@ -1,0 +1,55 @@
+// Package admin has the operations that operators run. They work through
+// Postgres, so they need no running relay and are safe beside one.
+package admin
+
+import (
+	"context"
+
+	"github.com/outbox-relay/outbox-relay/relay/setup"
+	"github.com/outbox-relay/outbox-relay/relay/store"
+)
+
+// Admin operates on one relay schema.
+type Admin struct {
+	target setup.Target
+	store  *store.Store
+}
+
+// Open prepares to connect to the target.
+func Open(target setup.Target) (*Admin, error) {
+	st, err := store.Open(target.DatabaseURL, target.Schema, "outbox-relay command", 2)
+	return &Admin{target: target, store: st}, err
+}
+
+// Close releases the connections.
+func (a *Admin) Close() { a.store.Close() }
+
+// Status reports on the relays and their work.
+func (a *Admin) Status(ctx context.Context) (store.Status, error) {
+	cp, err := a.checkpoint(ctx)
+	if err != nil {
+		return store.Status{}, err
+	}
+	status, err := a.store.Status(ctx)
+	// This holds whether or not a relay has been here to report it. The label is
+	// left to the relays, as the operator's shell may not have it.
+	if copied := cp.CopyError(cp.Environment); copied != nil {
+		status.Waiting = &store.Waiting{Reason: copied.Error()}
+	}
+	return status, err
+}
+
+func (a *Admin) checkpoint(ctx context.Context) (store.Checkpoint, error) {
+	if err := a.store.RequireLatest(ctx); err != nil {
+		return store.Checkpoint{}, err
+	}
+	return a.store.Checkpoint(ctx)
+}
+
+// Heal has the leader scan the table from its horizon or, with all, from its first wanted row.
+func (a *Admin) Heal(ctx context.Context, all bool) error {
+	if err := a.store.RequireLatest(ctx); err != nil {
+		return err
+	}
+	return a.store.ForceHeal(ctx, all)
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"io"
+	stdlog "log"
+	"os"
+	"runtime/debug"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"golang.org/x/term"
+
+	"github.com/outbox-relay/outbox-relay/config"
+	"github.com/outbox-relay/outbox-relay/relay"
+)
+
+type runCmd struct {
+	Drain bool `help:"Send what is due, then exit."`
+}
+
+func (c runCmd) Run(ctx context.Context) error {
+	cfg, err := loadConfig(true)
+	if err != nil {
+		return err
+	}
+	log := newLogger(cfg)
+	log.Info("starting", zap.String("version", version()), zap.String("schema", cfg.Schema))
+	for _, warning := range cfg.Warnings {
+		log.Warn(warning)
+	}
+	// net/http logs a receiver's stray bytes there, and they may echo a secret.
+	stdlog.SetOutput(io.Discard)
+	paceCollector()
+	return relay.Run(ctx, relay.Options{
+		Target: target(cfg), Migrate: cfg.Migrate, Endpoint: cfg.Endpoint, MaxInFlight: cfg.MaxInFlight,
+		ShutdownTimeout: cfg.ShutdownTimeout, UserAgent: "outbox-relay/" + version(), Drain: c.Drain,
+	}, log)
+}
+
+func newLogger(cfg *config.Config) *zap.Logger {
+	format := zap.NewProductionEncoderConfig()
+	format.EncodeTime, format.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	encoder := zapcore.NewJSONEncoder(format)
+	if cfg.LogFormat == "console" || cfg.LogFormat == "" && term.IsTerminal(int(os.Stderr.Fd())) {
+		encoder = zapcore.NewConsoleEncoder(format)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), cfg.LogLevel))
+}
+
+// paceCollector trades memory that a sidecar has to spare for speed. The live
+// heap is a few megabytes, so at Go's default pace it would be collected without pause.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(44 << 20)
+	}
+}
