@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -53,7 +54,7 @@ func Script(target setup.Target, from int, appRoles, relayRoles []string) (strin
 	if from == 0 {
 		fmt.Fprintf(&b, "\n%s\n", source.PublicationSQL(source.PublicationName(target.Schema), tables, false))
 	}
-	for i, role := range append(appRoles[:len(appRoles):len(appRoles)], relayRoles...) {
+	for i, role := range slices.Concat(appRoles, relayRoles) {
 		if role = strings.TrimSpace(role); role == "" {
 			return "", errors.New("a role's name is empty: name the role to grant to")
 		}

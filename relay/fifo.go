@@ -10,8 +10,6 @@ type fifo[T any] struct {
 
 func (f *fifo[T]) len() int { return len(f.items) - f.head }
 
-func (f *fifo[T]) first() T { return f.items[f.head] }
-
 func (f *fifo[T]) push(v T) {
 	if f.head > len(f.items)/2 {
 		f.items, f.head = slices.Delete(f.items, 0, f.head), 0
