@@ -59,7 +59,7 @@ func (e *engine) take(now time.Time) *delivery {
 // work sends deliveries for as long as there is one ready. It locks.
 func (e *engine) work(d *delivery) {
 	for d != nil {
-		result := e.client.Send(e.requests, d.lane.endpoint, d.Event, d.Attempts+1)
+		result := e.client.Send(e.requests, d.lane.endpoint, d.Event, send.History{Attempts: d.Attempts, LastCause: d.LastCause})
 
 		e.mu.Lock()
 		now := time.Now()
@@ -100,7 +100,14 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 		return
 	}
 
-	d.LastError = r.Error
+	d.LastError, d.LastCause = r.Error, r.Cause
+	if r.NoRetry {
+		// The endpoint is well enough to refuse this one event.
+		e.noteSuccess(l, now)
+		e.kill(d, r.Error)
+		e.advance(d, now)
+		return
+	}
 	delay := r.RetryAfter
 	if excused := e.noteFailure(d, r, now); !excused {
 		d.Failures++

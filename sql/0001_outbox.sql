@@ -95,6 +95,8 @@ CREATE TABLE {schema}.deliveries (
     endpoint        text COLLATE "C" NOT NULL,
     state           text NOT NULL CONSTRAINT state_is_pending_or_dead CHECK (state IN ('pending', 'dead')),
     last_error      text,
+    -- The kind of that error, for dialects whose retries name it.
+    last_cause      text,
     PRIMARY KEY (parcel, endpoint)
 );
 CREATE INDEX deliveries_due ON {schema}.deliveries (endpoint, next_attempt_at, parcel)

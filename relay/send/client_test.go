@@ -183,7 +183,7 @@ func TestCancel(t *testing.T) {
 		w.awaitHangUp()
 	})
 	s := newSender(t, endpoint.Settings{URL: "http://" + address})
-	result := s.Send(ctx, s.ep, testEvent(), 1)
+	result := s.Send(ctx, s.ep, testEvent(), History{})
 	require.Contains(t, result.Error, "cancelled")
 	require.Less(t, result.Duration, 5*time.Second)
 }

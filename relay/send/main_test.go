@@ -51,7 +51,7 @@ func newSender(t testing.TB, s endpoint.Settings) sender {
 }
 
 func (s sender) send(ev *event.Event) Result {
-	return s.Send(context.Background(), s.ep, ev, 1)
+	return s.Send(context.Background(), s.ep, ev, History{})
 }
 
 func (s sender) trust(server *httptest.Server) {

@@ -23,6 +23,10 @@ type Result struct {
 	Response string
 	// RetryAfter is the wait that a failure asked for, at most MaxRetryAfter.
 	RetryAfter time.Duration
+	// Cause is the kind of failure, which the next attempt may have to name.
+	Cause string
+	// NoRetry means that the receiver asked for this failure to be the last.
+	NoRetry bool
 	// Permanent means that the event can never be sent. No request was made.
 	Permanent bool
 }
@@ -32,9 +36,14 @@ func (r Result) OK() bool {
 	return r.Status >= 200 && r.Status <= 299
 }
 
-// Send signs the event and posts it, all within the endpoint's timeout. The
-// last argument is the attempt's number, which Standard Webhooks does not send.
-func (c *Client) Send(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, _ int) Result {
+// History is what came before an attempt. It is zero for the first.
+type History struct {
+	Attempts  int
+	LastCause string
+}
+
+// Send signs the event and posts it, all within the endpoint's timeout.
+func (c *Client) Send(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, _ History) Result {
 	start := time.Now()
 	result, err := c.post(ctx, ep, ev, start)
 	if err != nil {

@@ -117,10 +117,11 @@ func (s *Store) queueUpdates(changes *pgx.Batch, b *Batch) {
 	}
 	changes.Queue(s.sql(`
 		UPDATE {schema}.deliveries d SET state = u.state, next_attempt_at = u.next_attempt_at, key_hash = u.key_hash,
-			seq = u.seq, blocked = u.blocked, attempts = u.attempts, failures = u.failures, last_error = u.last_error
+			seq = u.seq, blocked = u.blocked, attempts = u.attempts, failures = u.failures, last_error = u.last_error,
+			last_cause = u.last_cause
 		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::timestamptz[], $5::bigint[], $6::bigint[], $7::boolean[],
-				$8::integer[], $9::integer[], $10::text[])
-			AS u (parcel, endpoint, state, next_attempt_at, key_hash, seq, blocked, attempts, failures, last_error),
+				$8::integer[], $9::integer[], $10::text[], $11::text[])
+			AS u (parcel, endpoint, state, next_attempt_at, key_hash, seq, blocked, attempts, failures, last_error, last_cause),
 			`+rowByID+`
 		WHERE d.ctid = found.ctid`), args...)
 }

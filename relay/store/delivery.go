@@ -21,6 +21,7 @@ type Delivery struct {
 	Failures    int
 	NextAttempt time.Time
 	LastError   string
+	LastCause   string
 	Dead        bool
 
 	blocked bool
@@ -51,11 +52,11 @@ func (d *Delivery) queue() Queue { return Queue{d.Endpoint, d.Key} }
 func (d *Delivery) ordered() bool { return d.Seq != 0 && !d.Dead }
 
 // mutableColumns are those of a row that change over its life.
-var mutableColumns = []string{"state", "next_attempt_at", "key_hash", "seq", "blocked", "attempts", "failures", "last_error"}
+var mutableColumns = []string{"state", "next_attempt_at", "key_hash", "seq", "blocked", "attempts", "failures", "last_error", "last_cause"}
 
 // values gives mutableColumns.
 func (d *Delivery) values() []any {
-	v := []any{"pending", d.NextAttempt, nil, nil, d.blocked, d.Attempts, d.Failures, orNull(d.LastError)}
+	v := []any{"pending", d.NextAttempt, nil, nil, d.blocked, d.Attempts, d.Failures, orNull(d.LastError), orNull(d.LastCause)}
 	if d.Dead {
 		v[0], v[1] = "dead", nil
 	}
