@@ -10,7 +10,7 @@ demo: build
 
 # Most tests wait on Postgres or a socket, so more run at once than there are cores.
 test:
-	go test -count=1 -parallel 8 $(ARGS) ./...
+	RAPID_SEED=1 RAPID_NOFAILFILE=true go test -count=1 -parallel 8 $(ARGS) ./...
 
 bench:
 	cd bench && go run . $(ARGS)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/outbox-relay/outbox-relay/internal/child"
@@ -23,16 +24,20 @@ type Process struct {
 	log  *log
 }
 
-// Start runs binary with args. Its settings are env, a list of NAME=value, and
-// nothing else: the caller's own OUTBOX_* and PG* variables could point it at
-// a real database.
+// Env is an environment whose settings are env, a list of NAME=value, and
+// nothing else: the caller's own OUTBOX_* and PG* variables could point the
+// relay at a real database.
+func Env(env []string) []string {
+	// A free port on loopback, so that any number can run at once.
+	defaults := []string{"OUTBOX_HTTP_ADDR=127.0.0.1:0", "OUTBOX_LOG_FORMAT=json"}
+	return slices.Concat(child.EnvWithout("OUTBOX_", "PG"), defaults, env)
+}
+
+// Start runs binary with args, in Env(env).
 func Start(binary string, env []string, args ...string) (*Process, error) {
 	p := &Process{name: filepath.Base(binary), log: newLog()}
 	cmd := exec.Command(binary, args...) //nolint:noctx // Stop and Kill end it.
-	cmd.Env = append(child.EnvWithout("OUTBOX_", "PG"),
-		// A free port on loopback, so that any number can run at once.
-		"OUTBOX_HTTP_ADDR=127.0.0.1:0", "OUTBOX_LOG_FORMAT=json")
-	cmd.Env = append(cmd.Env, env...)
+	cmd.Env = Env(env)
 	cmd.Stdout, cmd.Stderr = p.log, p.log
 	var err error
 	if p.Process, err = child.Start(cmd, syscall.SIGKILL); err != nil {
