@@ -9,6 +9,9 @@ import (
 //go:embed 0001_outbox.sql
 var outbox string
 
+//go:embed 0002_emit.sql
+var emit string
+
 // Migrations lists the migrations in order: version n is at index n-1.
 // Each names the relay's schema as {schema}.
-var Migrations = []string{outbox}
+var Migrations = []string{outbox, emit}
