@@ -32,6 +32,7 @@ func (c runCmd) Run(ctx context.Context) error {
 	// net/http logs a receiver's stray bytes there, and they may echo a secret.
 	stdlog.SetOutput(io.Discard)
 	paceCollector()
+	defer context.AfterFunc(ctx, func() { log.Info("stopping", zap.Duration("within", cfg.ShutdownTimeout)) })()
 	return relay.Run(ctx, relay.Options{
 		Target: target(cfg), Migrate: cfg.Migrate, Endpoint: cfg.Endpoint, MaxInFlight: cfg.MaxInFlight,
 		ShutdownTimeout: cfg.ShutdownTimeout, UserAgent: "outbox-relay/" + version(), Drain: c.Drain,
