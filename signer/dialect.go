@@ -1,8 +1,7 @@
-// Package signer signs and verifies webhooks. It depends on the standard
-// library alone, so a receiver can import it without the rest of the relay.
 package signer
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -11,27 +10,38 @@ import (
 	"time"
 )
 
-// Dialect names a way of signing: its headers, its secrets and what it signs.
+// Dialect names a vendor's way of sending webhooks: its secrets, signatures,
+// headers and envelope.
 type Dialect string
 
-// Standard is Standard Webhooks, with v1 (HMAC-SHA256) signatures.
-const Standard Dialect = "standard"
-
-// rules is all that differs between dialects. Each dialect's file defines one.
+// rules is all that differs between dialects. Each dialect's file registers one.
 type rules struct {
-	// headers are those that sign sets, in canonical form.
-	headers []string
-	// secretForm completes the sentence "the secret must be ...".
-	secretForm string
+	secret  secretForm
+	options []Option
+	retries []time.Duration
 
-	newSecret func(random []byte) string
-	parseKey  func(secret string) (key []byte, ok bool)
-	sign      func(keys []*key, h http.Header, m Message) error
-	verify    func(keys []*key, h http.Header, body []byte, now time.Time) (id string, err error)
+	// headers are in canonical form. sign returns a value for each, in the same
+	// order; an empty one is not sent.
+	headers []string
+	sign    func(k *keyring, m Message) ([]string, error)
+	// envelope appends what goes before the payload, and returns what goes
+	// after it. It is nil where the body is the payload alone.
+	envelope func(dst []byte, k *keyring, m Message, payload []byte) (head []byte, tail string)
+	// noRetry names the response header by which a receiver ends the retries.
+	noRetry string
+
+	// proofs are the headers that may carry the signature, the usual one first.
+	proofs []string
+	verify func(k *keyring, h http.Header, body []byte, now time.Time) (id string, err error)
+	// challenge returns the answer to the vendor's check of a new URL, or "".
+	challenge func(body []byte) string
 }
 
-var dialects = map[Dialect]*rules{
-	Standard: &standard,
+var dialects = map[Dialect]*rules{}
+
+// Dialects lists every dialect, by name.
+func Dialects() []Dialect {
+	return slices.Sorted(maps.Keys(dialects))
 }
 
 // ParseDialect returns the dialect of that name, in any letter case.
@@ -46,14 +56,53 @@ func ParseDialect(name string) (Dialect, error) {
 func (d Dialect) rules() (*rules, error) {
 	r, ok := dialects[d]
 	if !ok {
-		return nil, fmt.Errorf("%.20q is not a dialect that this version knows: use one of %q",
-			string(d), slices.Sorted(maps.Keys(dialects)))
+		return nil, fmt.Errorf("%.20q is not a dialect: use one of %q", string(d), Dialects())
 	}
 	return r, nil
 }
 
-// Sets reports whether signing in this dialect sets the named header.
+// rulesOrNone lets an unknown dialect answer questions as one with no features.
+func (d Dialect) rulesOrNone() *rules {
+	return cmp.Or(dialects[d], &noRules)
+}
+
+var noRules rules
+
+// Sets reports whether the named header is one that [Signer.Sign] sets or removes.
 func (d Dialect) Sets(header string) bool {
-	r, ok := dialects[d]
-	return ok && slices.Contains(r.headers, http.CanonicalHeaderKey(header))
+	return slices.Contains(d.rulesOrNone().headers, http.CanonicalHeaderKey(header))
+}
+
+// Retries returns the vendor's wait before each retry. Some vendors never retry.
+func (d Dialect) Retries() []time.Duration {
+	return slices.Clone(d.rulesOrNone().retries)
+}
+
+// Detect lists the dialects whose signature header a request has, the best fit
+// first. It is for diagnosis: a receiver must not let the sender choose how it
+// is verified.
+func Detect(h http.Header) []Dialect {
+	found := slices.DeleteFunc(Dialects(), func(d Dialect) bool { return firstOf(h, dialects[d].proofs...) == "" })
+	fit := func(d Dialect) (score int) {
+		for _, name := range dialects[d].headers {
+			if firstOf(h, name) != "" {
+				score++
+			} else {
+				score--
+			}
+		}
+		return score
+	}
+	slices.SortStableFunc(found, func(a, b Dialect) int { return fit(b) - fit(a) })
+	return found
+}
+
+// firstOf returns the value of the first header that has one. The names are canonical.
+func firstOf(h http.Header, names ...string) string {
+	for _, name := range names {
+		if values := h[name]; len(values) > 0 && values[0] != "" {
+			return values[0]
+		}
+	}
+	return ""
 }

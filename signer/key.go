@@ -1,45 +1,73 @@
 package signer
 
 import (
+	"crypto/ed25519"
 	"crypto/hmac"
+	"crypto/sha1"
 	"crypto/sha256"
 	"hash"
 	"sync"
 )
 
-type digest = [sha256.Size]byte
-
-// key computes HMAC-SHA256 under one secret. Setting an HMAC up costs more
-// than hashing a small body, so the states are pooled.
+// key is one secret, ready for use: either shared, or one or both halves of an Ed25519 pair.
 type key struct {
+	shared       string
+	sha256, sha1 *hasher
+
+	private ed25519.PrivateKey
+	public  ed25519.PublicKey
+}
+
+func newSharedKey(raw []byte) *key {
+	return &key{
+		shared: string(raw),
+		sha256: newHasher(func() hash.Hash { return hmac.New(sha256.New, raw) }),
+		sha1:   newHasher(func() hash.Hash { return hmac.New(sha1.New, raw) }),
+	}
+}
+
+// hasher pools the states of one hash or HMAC: setting an HMAC up costs more
+// than hashing a small body.
+type hasher struct {
 	states sync.Pool
 }
 
-type macState struct {
-	mac hash.Hash
+type hashState struct {
+	hash hash.Hash
 	// scratch saves an allocation: what passes through hash.Hash escapes.
 	scratch []byte
 }
 
-func newKey(raw []byte) *key {
-	return &key{states: sync.Pool{New: func() any {
-		return &macState{mac: hmac.New(sha256.New, raw), scratch: make([]byte, 0, 192)}
+func newHasher(create func() hash.Hash) *hasher {
+	return &hasher{states: sync.Pool{New: func() any {
+		return &hashState{hash: create(), scratch: make([]byte, 0, 256)}
 	}}}
 }
 
-// sum returns the HMAC of the prefix's pieces followed by the body's.
-func (k *key) sum(prefix []string, body ...[]byte) digest {
-	s := k.states.Get().(*macState)
-	defer k.states.Put(s)
-
-	s.mac.Reset()
-	text := s.scratch
-	for _, piece := range prefix {
-		text = append(text, piece...)
-	}
-	s.mac.Write(text)
+// sum hashes the prefix's pieces and then the body's. A shorter digest is padded with zeros.
+func (h *hasher) sum(prefix []string, body ...[]byte) (digest [sha256.Size]byte) {
+	s := h.states.Get().(*hashState)
+	s.hash.Reset()
+	s.hash.Write(appendAll(s.scratch, prefix...))
 	for _, piece := range body {
-		s.mac.Write(piece)
+		s.hash.Write(piece)
 	}
-	return digest(s.mac.Sum(s.scratch))
+	copy(digest[:], s.hash.Sum(s.scratch))
+	h.states.Put(s)
+	return digest
 }
+
+func appendAll(dst []byte, pieces ...string) []byte {
+	for _, piece := range pieces {
+		dst = append(dst, piece...)
+	}
+	return dst
+}
+
+// equal compares a received signature with the right one, in constant time.
+func equal(got string, want []byte) bool {
+	return hmac.Equal([]byte(got), want)
+}
+
+// room is enough for a timestamp and two signatures, so that they are built on the stack.
+const room = 256

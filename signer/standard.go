@@ -1,7 +1,7 @@
 package signer
 
 import (
-	"crypto/hmac"
+	"crypto/ed25519"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -11,78 +11,100 @@ import (
 	"time"
 )
 
+// Standard is Standard Webhooks. A whsec_ secret makes v1 (HMAC-SHA256)
+// signatures. A whsk_ key makes Ed25519 ones, which a whpk_ key verifies: v2a,
+// which covers the option endpoint_id, or v1a with the option ed25519=v1a.
+const Standard Dialect = "standard"
+
 const (
 	standardID        = "Webhook-Id"
 	standardTimestamp = "Webhook-Timestamp"
 	standardSignature = "Webhook-Signature"
-
-	standardSecretPrefix = "whsec_"
-	standardScheme       = "v1,"
 )
 
-var standardHeaders = []string{standardID, standardTimestamp, standardSignature}
-
-var standard = rules{
-	headers:    standardHeaders,
-	secretForm: standardSecretPrefix + " followed by 24 to 64 bytes in base64",
-	newSecret: func(random []byte) string {
-		return standardSecretPrefix + base64.StdEncoding.EncodeToString(random)
-	},
-	parseKey: parseStandardKey,
-	sign:     signStandard,
-	verify:   verifyStandard,
-}
-
-func parseStandardKey(secret string) ([]byte, bool) {
-	encoded, prefixed := strings.CutPrefix(secret, standardSecretPrefix)
-	raw, err := base64.StdEncoding.DecodeString(encoded)
-	return raw, prefixed && err == nil && len(raw) >= 24 && len(raw) <= 64
-}
-
-func signStandard(keys []*key, h http.Header, m Message) error {
-	if !validStandardID(m.ID) {
-		return errors.New("the id can't be signed: Standard Webhooks needs printable ASCII, with no dot and no space at either end")
-	}
-	timestamp := strconv.FormatInt(m.Time.Unix(), 10)
-	list := make([]byte, 0, 128)
-	for i, k := range keys {
-		if i > 0 {
-			list = append(list, ' ')
+var standardSecret = secretForm{
+	description: "whsec_ followed by 24 to 64 bytes in base64, or an Ed25519 key (whsk_ to sign, whpk_ to verify)",
+	encode:      func(random []byte) string { return secretPrefix + base64.StdEncoding.EncodeToString(random) },
+	parse: func(secret string) *key {
+		if raw := decodeAfter(secretPrefix, secret); len(raw) >= 24 && len(raw) <= 64 {
+			return newSharedKey(raw)
 		}
-		list = appendStandardSignature(list, k, m.ID, timestamp, m.Body...)
-	}
-	// One array backs all three values.
-	values := []string{m.ID, timestamp, string(list)}
-	for i, name := range standardHeaders {
-		h[name] = values[i : i+1 : i+1]
-	}
-	return nil
+		return parseEd25519Key(secret)
+	},
 }
 
-// validStandardID refuses the dot, which separates the signed fields, and
-// whatever would not reach the receiver unchanged in a header.
-func validStandardID(id string) bool {
-	return id != "" && strings.TrimSpace(id) == id &&
-		!strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' || r == '.' })
-}
-
-func appendStandardSignature(dst []byte, k *key, id, timestamp string, body ...[]byte) []byte {
-	sum := k.sum([]string{id, ".", timestamp, "."}, body...)
-	return base64.StdEncoding.AppendEncode(append(dst, standardScheme...), sum[:])
-}
-
-func verifyStandard(keys []*key, h http.Header, body []byte, now time.Time) (string, error) {
-	if err := requireHeaders(h, standardHeaders); err != nil {
-		return "", err
+func init() {
+	const s, m, h = time.Second, time.Minute, time.Hour
+	dialects[Standard] = &rules{
+		secret:  standardSecret,
+		options: ed25519Options(v2a),
+		retries: []time.Duration{5 * s, 5 * m, 30 * m, 2 * h, 5 * h, 10 * h, 14 * h, 20 * h, 24 * h},
+		headers: []string{standardID, standardTimestamp, standardSignature},
+		sign: func(k *keyring, m Message) ([]string, error) {
+			timestamp, signatures, _, err := signStandard(k, m, nil)
+			return []string{m.ID, timestamp, signatures}, err
+		},
+		envelope: standardEnvelope,
+		proofs:   []string{standardSignature},
+		verify:   standardNames.verify,
 	}
-	id, timestamp := h.Get(standardID), h.Get(standardTimestamp)
-	seconds, err := parseTimestamp(standardTimestamp, timestamp)
+}
+
+func standardEnvelope(dst []byte, _ *keyring, m Message, _ []byte) ([]byte, string) {
+	dst = appendJSONString(append(dst, `{"type":`...), m.Type)
+	if !m.CreatedAt.IsZero() {
+		dst = append(appendTime(append(dst, `,"timestamp":"`...), m.CreatedAt), '"')
+	}
+	return append(dst, `,"data":`...), "}"
+}
+
+// signStandard returns extra as a string too, since one allocation holds all three.
+func signStandard(k *keyring, m Message, extra []byte) (timestamp, signatures, extraText string, err error) {
+	// The dot separates the signed fields, and receivers disagree on bytes beyond ASCII.
+	if strings.ContainsFunc(m.ID, func(r rune) bool { return r > '~' || r == '.' }) {
+		return "", "", "", errors.New("the id can't be signed: Standard Webhooks needs printable ASCII with no dot")
+	}
+	text := strconv.AppendInt(append(make([]byte, 0, room), extra...), m.Time.Unix(), 10)
+	seconds, start := string(text[len(extra):]), len(text)+1
+	for _, key := range k.keys {
+		text = append(text, ' ')
+		if key.private == nil {
+			text = appendV1(text, key, m.ID, seconds, m.Body...)
+			continue
+		}
+		scheme := k.options[optionScheme]
+		signature := ed25519.Sign(key.private, k.ed25519Message(scheme, m.ID, seconds, m.Body...))
+		text = base64.StdEncoding.AppendEncode(appendAll(text, scheme, ","), signature)
+	}
+	all := string(text)
+	return all[len(extra) : start-1], all[start:], all[:len(extra)], nil
+}
+
+func appendV1(dst []byte, k *key, id, timestamp string, body ...[]byte) []byte {
+	sum := k.sha256.sum([]string{id, ".", timestamp, "."}, body...)
+	return base64.StdEncoding.AppendEncode(append(dst, "v1,"...), sum[:])
+}
+
+// headerNames are those of the three headers, which Svix names differently.
+type headerNames struct{ id, timestamp, signature string }
+
+var standardNames = headerNames{standardID, standardTimestamp, standardSignature}
+
+func (n headerNames) verify(k *keyring, h http.Header, body []byte, now time.Time) (string, error) {
+	id, timestamp := firstOf(h, n.id), firstOf(h, n.timestamp)
+	if id == "" {
+		return "", missing(n.id)
+	}
+	// With a dot in the id, the end of a signed body could pass for a whole one.
+	if strings.Contains(id, ".") {
+		return "", malformed(n.id, "an id without a dot")
+	}
+	seconds, err := parseTimestamp(n.timestamp, timestamp)
 	if err != nil {
 		return "", err
 	}
-	// The signature goes first, so that an error about age is about a genuine request.
-	if err := matchStandard(keys, h.Get(standardSignature), id, timestamp, body); err != nil {
-		return "", err
+	if list := firstOf(h, n.signature); !matchStandard(k, list, id, timestamp, body) {
+		return "", n.explain(k, list)
 	}
 	if err := checkAge(seconds, now); err != nil {
 		return "", err
@@ -90,19 +112,37 @@ func verifyStandard(keys []*key, h http.Header, body []byte, now time.Time) (str
 	return id, nil
 }
 
-func matchStandard(keys []*key, list, id, timestamp string, body []byte) error {
-	known := false
-	for _, k := range keys {
-		want := appendStandardSignature(make([]byte, 0, 64), k, id, timestamp, body)
-		for got := range strings.FieldsSeq(list) {
-			if hmac.Equal([]byte(got), want) {
-				return nil
+func matchStandard(k *keyring, list, id, timestamp string, body []byte) bool {
+	for _, key := range k.keys {
+		if key.public != nil {
+			if k.matchEd25519(key.public, list, id, timestamp, body) {
+				return true
 			}
-			known = known || strings.HasPrefix(got, standardScheme)
+			continue
+		}
+		want := appendV1(make([]byte, 0, room), key, id, timestamp, body)
+		for got := range strings.SplitSeq(list, " ") {
+			if equal(got, want) {
+				return true
+			}
 		}
 	}
-	if !known {
-		return fmt.Errorf("%w %s: it holds no signature of the form v1,<base64>", ErrMalformedHeader, standardSignature)
+	return false
+}
+
+// explain tells a wrong signature from one of a kind that no key could check.
+func (n headerNames) explain(k *keyring, list string) error {
+	has := func(scheme string) bool { return strings.Contains(" "+list, " "+scheme+",") }
+	for _, key := range k.keys {
+		switch {
+		case key.public != nil && has(v2a):
+			return fmt.Errorf("%w: check the public key, the option %s, and that the body is the raw bytes received", ErrMismatch, OptionEndpointID)
+		case key.public != nil && has(v1a), key.public == nil && has("v1"):
+			return errMismatch
+		}
 	}
-	return errMismatch
+	if has("v1") || has(v1a) || has(v2a) {
+		return fmt.Errorf("%w: v1 signatures need a whsec_ secret, and v1a and v2a ones a whpk_ key", ErrMismatch)
+	}
+	return malformed(n.signature, "a signature such as v1,<base64>")
 }

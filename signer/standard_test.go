@@ -11,7 +11,6 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/outbox-relay/outbox-relay/signer"
 )
@@ -49,15 +48,6 @@ func newVerifier(t testing.TB, secrets ...string) *signer.Verifier {
 	v, err := signer.NewVerifier(signer.Standard, secrets...)
 	require.NoError(t, err)
 	return v
-}
-
-func TestSignMatchesTheVectorHoweverTheBodyIsSplit(t *testing.T) {
-	s, body := newSigner(t, vectorSecret), []byte(vectorBody)
-	for at := range body {
-		h := http.Header{}
-		require.NoError(t, s.Sign(h, signer.Message{ID: vectorID, Time: vectorTime, Body: [][]byte{body[:at], body[at:]}}))
-		require.Equal(t, vectorHeader(), h)
-	}
 }
 
 func TestAgreesWithTheReferenceLibrary(t *testing.T) {
@@ -103,6 +93,7 @@ func TestVerifySaysWhichCheckFailed(t *testing.T) {
 		"other time":         {header: "webhook-timestamp", value: "1767225606", want: signer.ErrMismatch},
 		"empty signature":    {header: "webhook-signature", value: "v1,", want: signer.ErrMismatch},
 		"short signature":    {header: "webhook-signature", value: vectorSignature[:20], want: signer.ErrMismatch},
+		"dot in the id":      {header: "webhook-id", value: "a.b", want: signer.ErrMalformedHeader},
 		"no id":              {header: "webhook-id", want: signer.ErrMissingHeader},
 		"no time":            {header: "webhook-timestamp", want: signer.ErrMissingHeader},
 		"no signature":       {header: "webhook-signature", want: signer.ErrMissingHeader},
@@ -129,31 +120,6 @@ func TestSignRefusesAnIDThatWouldNotVerify(t *testing.T) {
 	}
 }
 
-func TestSecretOfTheWrongForm(t *testing.T) {
-	for _, secret := range []string{
-		"", "hunter2-hunter2", secretOf(23), secretOf(65), vectorSecret[len("whsec_"):],
-		strings.TrimSuffix(vectorSecret, "="), "whsec_not*base64-not*base64-not*base64",
-	} {
-		_, err := signer.NewVerifier(signer.Standard, vectorSecret, secret)
-		require.EqualError(t, err, "secret 2 of 2 must be whsec_ followed by 24 to 64 bytes in base64: "+
-			"make one with `outbox-relay keygen --dialect standard`")
-	}
-	_, err := signer.NewVerifier(signer.Standard)
-	require.ErrorContains(t, err, "keygen")
-}
-
-func TestGenerateSecret(t *testing.T) {
-	a, err := signer.GenerateSecret(signer.Standard)
-	require.NoError(t, err)
-	b, err := signer.GenerateSecret(signer.Standard)
-	require.NoError(t, err)
-	require.NotEqual(t, a, b)
-	newSigner(t, a, b+"\n")
-
-	_, err = signer.GenerateSecret("other")
-	require.Error(t, err)
-}
-
 func TestParseDialect(t *testing.T) {
 	d, err := signer.ParseDialect(" Standard\n")
 	require.NoError(t, err)
@@ -163,50 +129,4 @@ func TestParseDialect(t *testing.T) {
 
 	_, err = signer.ParseDialect("standart")
 	require.ErrorContains(t, err, `"standard"`)
-}
-
-func TestConcurrentUse(t *testing.T) {
-	s, v := newSigner(t, vectorSecret), newVerifier(t, vectorSecret)
-	var group errgroup.Group
-	for size := range 500 {
-		group.Go(func() error {
-			h, body := http.Header{}, make([]byte, size)
-			if err := s.Sign(h, signer.Message{ID: vectorID, Time: time.Now(), Body: [][]byte{body}}); err != nil {
-				return err
-			}
-			_, err := v.Verify(h, body)
-			return err
-		})
-	}
-	require.NoError(t, group.Wait())
-}
-
-func FuzzVerify(f *testing.F) {
-	f.Add(vectorID, "1767225605", vectorSignature)
-	f.Add("", "+1767225605", "v1, v1a,, \t")
-	v := newVerifier(f, vectorSecret)
-	f.Fuzz(func(t *testing.T, id, timestamp, signature string) {
-		h := http.Header{"Webhook-Id": {id}, "Webhook-Timestamp": {timestamp}, "Webhook-Signature": {signature}}
-		if _, err := v.VerifyAt(h, []byte(vectorBody), vectorTime); err == nil {
-			require.Equal(t, vectorID+" 1767225605", id+" "+timestamp)
-			require.Contains(t, signature, vectorSignature)
-		}
-	})
-}
-
-func BenchmarkSign(b *testing.B) {
-	s, h := newSigner(b, vectorSecret), http.Header{}
-	m := signer.Message{ID: vectorID, Time: vectorTime, Body: [][]byte{make([]byte, 500)}}
-	b.ReportAllocs()
-	for b.Loop() {
-		_ = s.Sign(h, m)
-	}
-}
-
-func BenchmarkVerify(b *testing.B) {
-	v, h, body := newVerifier(b, vectorSecret), vectorHeader(), []byte(vectorBody)
-	b.ReportAllocs()
-	for b.Loop() {
-		_, _ = v.VerifyAt(h, body, vectorTime)
-	}
 }

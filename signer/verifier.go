@@ -1,6 +1,7 @@
 package signer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,7 +12,8 @@ import (
 // Tolerance is how far a signed timestamp may be from the clock, either way.
 const Tolerance = 300 * time.Second
 
-// Each error from Verify wraps one of these, to say which check failed.
+// Each error from Verify wraps one of these, to say which check failed. The
+// signature is checked before the age, so the last two are about a genuine request.
 var (
 	ErrMissingHeader   = errors.New("missing header")
 	ErrMalformedHeader = errors.New("malformed header")
@@ -24,42 +26,73 @@ var errMismatch = fmt.Errorf("%w: check the secret, and that the body is the raw
 
 // Verifier checks received webhooks. It is safe for concurrent use.
 type Verifier struct {
-	ring keyring
+	ring    *keyring
+	maxBody int64
 }
 
 // NewVerifier returns a verifier that accepts a signature by any of the secrets.
 func NewVerifier(d Dialect, secrets ...string) (*Verifier, error) {
-	ring, err := newKeyring(d, secrets)
+	return Config{Dialect: d, Secrets: secrets}.NewVerifier()
+}
+
+// NewVerifier is the package's [NewVerifier], with options.
+func (c Config) NewVerifier() (*Verifier, error) {
+	if c.MaxBody < 0 {
+		return nil, errors.New("MaxBody is negative: give a number of bytes, or 0 for the default")
+	}
+	ring, err := c.keyring(false)
 	if err != nil {
 		return nil, err
 	}
-	return &Verifier{ring: ring}, nil
+	return &Verifier{ring: ring, maxBody: cmp.Or(c.MaxBody, DefaultMaxBody)}, nil
 }
 
-// Verify checks a request's headers against its raw body, and returns the id
-// to deduplicate on.
+// Verify checks a request's headers against its raw body, and returns the id to
+// deduplicate on. The id is empty if the request has none, as a Slack command
+// does not: such a request is no duplicate of another.
 func (v *Verifier) Verify(h http.Header, body []byte) (id string, err error) {
 	return v.VerifyAt(h, body, time.Now())
 }
 
 // VerifyAt is Verify for a request that was received at the given time.
 func (v *Verifier) VerifyAt(h http.Header, body []byte, received time.Time) (id string, err error) {
-	return v.ring.rules.verify(v.ring.keys, h, body, received)
+	if err := v.requireProof(h); err != nil {
+		return "", err
+	}
+	return v.ring.rules.verify(v.ring, h, body, received)
 }
 
-func requireHeaders(h http.Header, names []string) error {
-	for _, name := range names {
-		if h.Get(name) == "" {
-			return fmt.Errorf("%w %s: check the sender's dialect, and that no proxy removes it", ErrMissingHeader, name)
-		}
+// Challenge returns the text to answer with if a verified body is the vendor's
+// check of a new URL, such as Slack's url_verification. Otherwise it returns "".
+func (v *Verifier) Challenge(body []byte) string {
+	if v.ring.rules.challenge == nil {
+		return ""
+	}
+	return v.ring.rules.challenge(body)
+}
+
+func (v *Verifier) requireProof(h http.Header) error {
+	if proofs := v.ring.rules.proofs; firstOf(h, proofs...) == "" {
+		return missing(proofs[0])
 	}
 	return nil
 }
 
+func missing(header string) error {
+	return fmt.Errorf("%w %s: check the sender's dialect, and that no proxy removes it", ErrMissingHeader, header)
+}
+
+func malformed(header, want string) error {
+	return fmt.Errorf("%w %s: it must hold %s", ErrMalformedHeader, header, want)
+}
+
 func parseTimestamp(header, text string) (int64, error) {
+	if text == "" {
+		return 0, missing(header)
+	}
 	seconds, err := strconv.ParseUint(text, 10, 62)
 	if err != nil {
-		return 0, fmt.Errorf("%w %s: it must be a Unix time in seconds", ErrMalformedHeader, header)
+		return 0, malformed(header, "a Unix time in seconds")
 	}
 	return int64(seconds), nil
 }
