@@ -11,7 +11,7 @@ import (
 )
 
 // Each scenario is a file of its own, with its flags.
-var scenarios = []scenario{backlog, latency, hugeTransaction, parked}
+var scenarios = []scenario{backlog, latency, hugeTransaction, parked, heal}
 
 type scenario struct {
 	name  string

@@ -68,9 +68,14 @@ func (t *trial) env() []string {
 
 // load inserts all the events, perTransaction at a time.
 func (t *trial) load(ctx context.Context, perTransaction int, nth func(int) event) error {
+	return t.loadRange(ctx, 0, t.events, perTransaction, nth)
+}
+
+// loadRange inserts the events from n up to, but not including, limit.
+func (t *trial) loadRange(ctx context.Context, n, limit, perTransaction int, nth func(int) event) error {
 	const perStatement = 1000
-	for n := 0; n < t.events; {
-		end := min(n+perTransaction, t.events)
+	for n < limit {
+		end := min(n+perTransaction, limit)
 		err := pgx.BeginFunc(ctx, t.db, func(tx pgx.Tx) error {
 			for n < end {
 				var batch []event

@@ -106,12 +106,11 @@ func TestSlotThatFallsBackAfterACrashRepeatsNothing(t *testing.T) {
 	w.InsertMany("e", 50)
 	w.Insert("", "last")
 	w.Quiesce()
-	durable := harness.Value[string](w, `SELECT lsn::text FROM outbox.checkpoint`)
 	w.Exec(`TRUNCATE outbox.attempts, outbox.events`) // history is no help
 	relay.Kill()
+	// Postgres saves a slot's position only now and then, so this takes it back to its creation.
 	require.NoError(t, w.Server.Stop(harness.Context(t), pgtemp.Immediate))
 	require.NoError(t, w.Server.Restart(harness.Context(t)))
-	t.Log("the slot fell back:", harness.Value[bool](w, `SELECT confirmed_flush_lsn < $1::text::pg_lsn`+harness.Slot, durable))
 
 	w.Run()
 	w.Insert("", "after")
