@@ -1,0 +1,82 @@
+package chaos
+
+import (
+	"context"
+	"syscall"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/internal/proxy"
+)
+
+func (r *run) kill(ctx context.Context) error {
+	relay, err := r.victim(ctx)
+	if err != nil {
+		return err
+	}
+	relay.Kill()
+	return r.launch(ctx, relay)
+}
+
+func (r *run) stopCleanly(ctx context.Context) error {
+	relay, err := r.victim(ctx)
+	if err != nil {
+		return err
+	}
+	stopping, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := relay.Stop(stopping); err != nil {
+		return err
+	}
+	return r.launch(ctx, relay)
+}
+
+// freeze lasts, at times, long enough for the requests in flight to time out.
+func (r *run) freeze(ctx context.Context) error {
+	relay, err := r.victim(ctx)
+	if err != nil {
+		return err
+	}
+	relay.Signal(syscall.SIGSTOP)
+	defer relay.Signal(syscall.SIGCONT)
+	return sleep(ctx, upTo(r.random, requestTimeout*3/2))
+}
+
+// freezePastEviction thaws the leader only once another relay is at work.
+func (r *run) freezePastEviction(ctx context.Context) error {
+	// Until earlier faults are over, there may be no leader to freeze.
+	if err := r.awaitSlot(ctx); err != nil {
+		return err
+	}
+	relay, err := r.leader(ctx)
+	if err != nil {
+		return err
+	}
+	relay.Signal(syscall.SIGSTOP)
+	defer relay.Signal(syscall.SIGCONT)
+	err = r.awaitSlot(ctx)
+	r.current().Thawed = time.Now()
+	return err
+}
+
+func (r *run) cut(ctx context.Context) error { return r.breakLinks(ctx, (*proxy.Proxy).Cut) }
+
+func (r *run) silence(ctx context.Context) error { return r.breakLinks(ctx, (*proxy.Proxy).Silence) }
+
+// breakLinks breaks a relay's replication connection, its others, or both.
+func (r *run) breakLinks(ctx context.Context, damage func(*proxy.Proxy)) error {
+	relay, err := r.leader(ctx)
+	if err != nil {
+		return err
+	}
+	choices := [][]*proxy.Proxy{{relay.replication}, {relay.queries}, {relay.replication, relay.queries}}
+	for _, p := range choices[r.random.IntN(len(choices))] {
+		damage(p)
+	}
+	return nil
+}
+
+func (r *run) outage(ctx context.Context) error {
+	r.receiver.set(1, true)
+	defer r.receiver.set(1, false)
+	return sleep(ctx, upTo(r.random, 3*time.Second))
+}

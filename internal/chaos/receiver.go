@@ -1,0 +1,138 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"syscall"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+)
+
+const (
+	secret         = "whsec_Y2hhb3Mtc2lnbmluZy1rZXktMDEyMzQ1Njc4OWFiY2Q="
+	requestTimeout = 2 * time.Second
+)
+
+// receiver verifies and records webhooks, and fails at random.
+type receiver struct {
+	server   *httptest.Server
+	verifier *standardwebhooks.Webhook
+
+	mu        sync.Mutex
+	random    *rand.Rand
+	flakiness float64 // scales the odds of each mishap
+	down      bool
+	requests  []Request
+}
+
+// reaction is what the receiver does with one request.
+type reaction struct {
+	delay  time.Duration
+	status int
+	drop   bool // the connection, instead of answering
+	stall  bool // until the sender gives up, and then act on it all the same
+}
+
+type connKey struct{}
+
+func startReceiver(random *rand.Rand) (*receiver, error) {
+	verifier, err := standardwebhooks.NewWebhook(secret)
+	if err != nil {
+		return nil, err
+	}
+	r := &receiver{verifier: verifier, random: random, flakiness: 1}
+	r.server = httptest.NewUnstartedServer(r)
+	r.server.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
+		return context.WithValue(ctx, connKey{}, conn)
+	}
+	r.server.Start()
+	return r, nil
+}
+
+func (r *receiver) set(flakiness float64, down bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.flakiness, r.down = flakiness, down
+}
+
+func (r *receiver) react() reaction {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	odds := func(p float64) bool { return r.random.Float64() < p*r.flakiness }
+	switch {
+	case r.down || odds(0.01):
+		return reaction{status: http.StatusServiceUnavailable}
+	case odds(0.01):
+		return reaction{status: http.StatusInternalServerError, delay: upTo(r.random, 20*time.Millisecond)}
+	case odds(0.002):
+		return reaction{status: http.StatusInternalServerError, drop: true}
+	case odds(0.003):
+		return reaction{status: http.StatusOK, drop: true}
+	case odds(0.05):
+		return reaction{status: http.StatusOK, delay: upTo(r.random, 40*time.Millisecond)}
+	case odds(0.0005):
+		// Often long enough for the relay to park it in flight.
+		return reaction{status: http.StatusOK, delay: upTo(r.random, requestTimeout*3/4)}
+	case odds(0.0002):
+		return reaction{status: http.StatusOK, stall: true, delay: upTo(r.random, 200*time.Millisecond)}
+	}
+	return reaction{status: http.StatusOK}
+}
+
+func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	arrived := time.Now()
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler) // the sender died before the request was whole
+	}
+	verified := r.verifier.Verify(body, req.Header) == nil
+
+	do := r.react()
+	if do.stall {
+		<-req.Context().Done()
+		time.Sleep(do.delay)
+	} else {
+		_ = sleep(req.Context(), do.delay)
+	}
+
+	// The end is taken before the answer, so whatever the answer sets off arrives later.
+	ended := time.Now()
+	gone := hungUp(req.Context().Value(connKey{}).(*net.TCPConn))
+	r.mu.Lock()
+	r.requests = append(r.requests, Request{
+		ID: req.Header.Get("Webhook-Id"), Body: digest(body), Arrived: arrived, Ended: ended,
+		Verified: verified, Accepted: do.status == http.StatusOK, Answered: !do.drop, HungUp: gone,
+	})
+	r.mu.Unlock()
+	if do.drop {
+		panic(http.ErrAbortHandler)
+	}
+	w.WriteHeader(do.status)
+}
+
+// hungUp asks the kernel, because a request's context learns of it only some time later.
+func hungUp(conn *net.TCPConn) bool {
+	gone := true
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+			gone = n <= 0 && !errors.Is(err, syscall.EAGAIN)
+		})
+	}
+	return gone
+}
+
+// close waits for the requests that are open, and returns all that came.
+func (r *receiver) close() []Request {
+	r.server.Close()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.requests
+}
