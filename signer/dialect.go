@@ -19,6 +19,8 @@ type rules struct {
 	secret  secretForm
 	options []Option
 	retries []time.Duration
+	// several says that the signature header holds a list.
+	several bool
 
 	// headers are in canonical form. sign returns a value for each, in the same
 	// order; an empty one is not sent.
@@ -71,6 +73,13 @@ var noRules rules
 // Sets reports whether the named header is one that [Signer.Sign] sets or removes.
 func (d Dialect) Sets(header string) bool {
 	return slices.Contains(d.rulesOrNone().headers, http.CanonicalHeaderKey(header))
+}
+
+// SignsWithEverySecret reports whether a request carries a signature for each
+// live secret. If not, the oldest signs alone, and a receiver must accept both
+// it and its successor before it is removed.
+func (d Dialect) SignsWithEverySecret() bool {
+	return d.rulesOrNone().several
 }
 
 // Retries returns the vendor's wait before each retry. Some vendors never retry.

@@ -44,6 +44,7 @@ func init() {
 			},
 		},
 		options: options,
+		several: true,
 		headers: slices.Concat(common, []string{standardTimestamp, standardSignature}),
 		sign: func(k *keyring, m Message) ([]string, error) {
 			timestamp, signatures, uuid, err := signStandard(k, m, appendUUID(make([]byte, 0, uuidSize)))

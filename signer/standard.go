@@ -39,6 +39,7 @@ func init() {
 		secret:  standardSecret,
 		options: ed25519Options(v2a),
 		retries: []time.Duration{5 * s, 5 * m, 30 * m, 2 * h, 5 * h, 10 * h, 14 * h, 20 * h, 24 * h},
+		several: true,
 		headers: []string{standardID, standardTimestamp, standardSignature},
 		sign: func(k *keyring, m Message) ([]string, error) {
 			timestamp, signatures, _, err := signStandard(k, m, nil)

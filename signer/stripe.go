@@ -32,6 +32,7 @@ func init() {
 		options: []Option{{Name: "api_version", Default: "2026-05-27.dahlia"}, switchOption("livemode")},
 		// Stripe publishes only the total, three days.
 		retries:  []time.Duration{m, 5 * m, 30 * m, h, 2 * h, 4 * h, 8 * h, 16 * h, 16 * h, 24 * h},
+		several:  true,
 		headers:  []string{stripeSignature, standardID},
 		sign:     signStripe,
 		envelope: stripeEnvelope,

@@ -17,6 +17,7 @@ func init() {
 		secret:  standardSecret,
 		options: ed25519Options(v1a),
 		retries: []time.Duration{5 * s, 5 * m, 30 * m, 2 * h, 5 * h, 10 * h, 10 * h},
+		several: true,
 		headers: []string{svixNames.id, svixNames.timestamp, svixNames.signature, standardID, standardTimestamp, standardSignature},
 		sign: func(k *keyring, m Message) ([]string, error) {
 			timestamp, signatures, _, err := signStandard(k, m, nil)

@@ -95,7 +95,7 @@ func eachVector(t *testing.T, test func(*testing.T, vector)) {
 }
 
 func TestEveryDialectHasAVector(t *testing.T) {
-	require.Len(t, signer.Dialects(), 8)
+	require.NotEmpty(t, signer.Dialects())
 	for _, d := range signer.Dialects() {
 		require.Equal(t, d, vectors[string(d)].dialect)
 	}

@@ -1,0 +1,41 @@
+package signer
+
+import (
+	"bytes"
+	"encoding/json"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+)
+
+// decodeField is stringFields for one name, done the slow way.
+func decodeField(t *testing.T, object []byte, name string) string {
+	dec := json.NewDecoder(bytes.NewReader(object))
+	_, err := dec.Token()
+	require.NoError(t, err)
+	for dec.More() {
+		key, err := dec.Token()
+		require.NoError(t, err)
+		var value json.RawMessage
+		require.NoError(t, dec.Decode(&value))
+		if key == name && value[0] == '"' {
+			var text string
+			require.NoError(t, json.Unmarshal(value, &text))
+			return text
+		}
+	}
+	return ""
+}
+
+func FuzzStringFields(f *testing.F) {
+	f.Add([]byte(` {"x":["a","no",{"a":"no"}],"y":"a","":"b","a":1,"\u0061":"\\\"","a":"no","b":""}`))
+	f.Add([]byte(`{"a":"\`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		a, b := stringFields(body, "a", "b")
+		if json.Valid(body) && utf8.Valid(body) && isObject(body) {
+			require.Equal(t, decodeField(t, body, "a"), string(a))
+			require.Equal(t, decodeField(t, body, "b"), string(b))
+		}
+	})
+}
