@@ -117,6 +117,10 @@ func (c *Config) parseEndpoint(env *environment, settings endpoint.Settings) {
 	if !ok {
 		env.check(endpointPrefix+"*", err)
 	}
+	if err == nil && c.Endpoint.SignsWithPreviousOnly() {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%[1]sSECRET is not used yet: the %[2]s dialect has room for one secret, "+
+			"so the previous one is used until you unset %[1]sPREVIOUS_SECRET", endpointPrefix, c.Endpoint.Dialect))
+	}
 	for _, p := range problems {
 		env.check(endpointPrefix+strings.ToUpper(strings.ReplaceAll(p.Setting, "-", "_")), p.Err)
 	}

@@ -79,9 +79,10 @@ func TestEveryWrongValueIsReportedByName(t *testing.T) {
 	for _, entry := range []string{
 		"DATABASE_URL=postgres://u:MARK@h:port", "REPLICATION_URL=MARK", "SCHEMA=a-b", "MIGRATE=maybe", "START=later",
 		"ENVIRONMENT=a\nb", "MAX_IN_FLIGHT=65537", "SHUTDOWN_TIMEOUT=20", "LOG_LEVEL=loud", "LOG_FORMAT=xml",
-		"ENDPOINT_URL=MARK", "ENDPOINT_SECRET=MARK", "ENDPOINT_PREVIOUS_SECRET=MARK", "ENDPOINT_FORMAT=xml", "ENDPOINT_TYPES=*.a",
+		"ENDPOINT_URL=MARK", "ENDPOINT_SECRET=MARK", "ENDPOINT_PREVIOUS_SECRET=MARK2", "ENDPOINT_FORMAT=xml",
+		"ENDPOINT_OPTIONS=a=b", "ENDPOINT_TYPES=*.a",
 		"ENDPOINT_RETRY=1", "ENDPOINT_TIMEOUT=0s", "ENDPOINT_CONCURRENCY=-1", "ENDPOINT_ORDERING=a\nb", "ENDPOINT_HEADERS=MARK",
-		"ENDPOINT_FILTER=true", "ENDPOINT_RATE=1/s", "ENDPOINT_OPTIONS=a=b",
+		"ENDPOINT_FILTER=true", "ENDPOINT_RATE=1/s",
 	} {
 		name, _, _ := strings.Cut(entry, "=")
 		environ, names = append(environ, prefix+entry), append(names, prefix+name)

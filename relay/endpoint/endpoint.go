@@ -22,9 +22,11 @@ const DefaultName = "default"
 type Endpoint struct {
 	Name string
 	// URL has no userinfo, but its path and query may be secret: log Origin.
-	URL         *url.URL
-	Dialect     signer.Dialect
-	Format      Format
+	URL     *url.URL
+	Dialect signer.Dialect
+	Format  Format
+	// Options has a value for each of the dialect's options.
+	Options     signer.Options
 	Types       Patterns
 	Retry       Schedule
 	Timeout     time.Duration
@@ -33,7 +35,8 @@ type Endpoint struct {
 	Ordered bool
 	// Headers go with every request. Their values are secret.
 	Headers http.Header
-	Signer  *signer.Signer
+	// Signer makes the body and the dialect's headers.
+	Signer *signer.Signer
 
 	secrets   []string // the newest first
 	sensitive []string // what Mask hides
@@ -54,7 +57,7 @@ func (e *Endpoint) String() string {
 // (about 10 ms): a reader must not be able to test guesses at a secret cheaply.
 func (e *Endpoint) Fingerprint() string {
 	// fmt prints a map in the order of its keys.
-	settings := fmt.Sprintf("%q %q %q %q %q %d %d %t %q %q", e.URL, e.Dialect, e.Format, e.Types, e.Retry,
+	settings := fmt.Sprintf("%q %q %q %q %q %q %d %d %t %q %q", e.URL, e.Dialect, e.Format, e.Options, e.Types, e.Retry,
 		e.Timeout, e.Concurrency, e.Ordered, e.Headers, e.secrets)
 	salt := []byte("outbox-relay endpoint " + e.Name)
 	sum, err := pbkdf2.Key(sha256.New, settings, salt, 50_000, 16)

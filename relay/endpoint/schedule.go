@@ -2,12 +2,12 @@ package endpoint
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 const (
@@ -15,28 +15,16 @@ const (
 	maxDelay   = 30 * day
 )
 
-// namedSchedules are the vendors' own. Stripe and Shopify publish only their
-// totals, three days and four hours, so those steps are ours.
-var namedSchedules = map[string]string{
-	"none":     "",
-	"github":   "",
-	"gitlab":   "",
-	"standard": "5s,5m,30m,2h,5h,10h,14h,20h,24h",
-	"stripe":   "1m,5m,30m,1h,2h,4h,8h,16h,16h,24h",
-	"slack":    "0s,1m,5m",
-	"shopify":  "1m,2m,4m,8m,16m,32m,64m,113m",
-}
-
 // Schedule is the wait before each retry. An empty one never retries.
 type Schedule []time.Duration
 
-// ParseSchedule reads a list such as "1s,5m,1d", a vendor's name, or "none".
+// ParseSchedule reads a list such as "1s,5m,1d", a dialect's name for its vendor's schedule, or "none".
 func ParseSchedule(text string) (Schedule, error) {
-	if list, ok := namedSchedules[strings.ToLower(strings.TrimSpace(text))]; ok {
-		if list == "" {
-			return nil, nil
-		}
-		text = list
+	if strings.EqualFold(strings.TrimSpace(text), "none") {
+		return nil, nil
+	}
+	if vendor, err := signer.ParseDialect(text); err == nil {
+		return vendor.Retries(), nil
 	}
 	items, err := splitList(text, maxRetries)
 	if err != nil {
@@ -45,7 +33,7 @@ func ParseSchedule(text string) (Schedule, error) {
 	s := make(Schedule, len(items))
 	for i, item := range items {
 		if s[i], err = ParseDuration(item, 0, maxDelay); err != nil {
-			return nil, fmt.Errorf("%w; give a list of waits, or one of %q", err, slices.Sorted(maps.Keys(namedSchedules)))
+			return nil, fmt.Errorf("%w; give a list of waits, none, or one of %q", err, signer.Dialects())
 		}
 	}
 	return s, nil

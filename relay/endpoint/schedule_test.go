@@ -21,9 +21,16 @@ func TestParseSchedule(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
-	for name := range namedSchedules {
-		_, err := ParseSchedule(name)
+	for name, total := range map[string]string{
+		"standard": "75h35m5s", "svix": "27h35m5s", "stripe": "71h36m0s", "shopify": "4h0m0s", "gitlab": "0s", "gitlab-token": "0s",
+	} {
+		s, err := ParseSchedule(name)
 		require.NoError(t, err)
+		var sum time.Duration
+		for _, wait := range s {
+			sum += wait
+		}
+		require.Equal(t, total, sum.String(), name)
 	}
 	for _, text := range []string{
 		"", "5", "-1s", "1d-1h", "1s,,2s", "1s 2s", "31d", "1w", "none,1s", "9999d2562047h", strings.Repeat("1s,", maxRetries+1),

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/sethvargo/go-envconfig"
-
-	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 const (
@@ -26,9 +24,10 @@ const (
 type Settings struct {
 	URL            string `env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication."`
 	Secret         string `env:"SECRET" secret:"true" help:"Signs each request. Make one with outbox-relay keygen."`
-	PreviousSecret string `env:"PREVIOUS_SECRET" secret:"true" help:"Signs beside the secret during a rotation."`
-	Dialect        string `env:"DIALECT, default=standard" help:"How requests are signed."`
+	PreviousSecret string `env:"PREVIOUS_SECRET" secret:"true" help:"The old secret during a rotation. It signs beside the secret, or instead of it where the dialect allows one signature."`
+	Dialect        string `env:"DIALECT, default=standard" help:"Whose signatures and headers to send, such as standard, stripe or github."`
 	Format         string `env:"FORMAT, default=native" help:"The body: native for the dialect's envelope, or raw for the payload alone."`
+	Options        string `env:"OPTIONS" help:"What the dialect needs besides, such as api_version=2026-07,shop_domain=a.myshopify.com."`
 	Types          string `env:"TYPES, default=*" help:"The event types to send, such as order.*,user.created."`
 	Retry          string `env:"RETRY, default=1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h" help:"The wait before each retry, a vendor's name, or none."`
 	Timeout        string `env:"TIMEOUT, default=15s" help:"The time allowed for a whole request."`
@@ -36,9 +35,8 @@ type Settings struct {
 	Ordering       string `env:"ORDERING, default=key" help:"key sends events that share a key one at a time, in order; none does not."`
 	Headers        string `env:"HEADERS" secret:"true" help:"Headers for every request: Name: value, one a line, or a JSON object."`
 
-	Filter  string `env:"FILTER"`
-	Rate    string `env:"RATE"`
-	Options string `env:"OPTIONS"`
+	Filter string `env:"FILTER"`
+	Rate   string `env:"RATE"`
 }
 
 // Problem is one wrong setting. It never shows a secret.
@@ -76,11 +74,7 @@ func New(name string, s Settings) (*Endpoint, error) {
 	)
 	e.URL, err = parseURL(s.URL)
 	problems.add("url", err)
-	e.Dialect, err = signer.ParseDialect(s.Dialect)
-	problems.add("dialect", err)
-	problems = append(problems, e.setSecrets(s.Secret, s.PreviousSecret)...)
-	e.Format, err = ParseKeyword(s.Format, Native, Raw)
-	problems.add("format", err)
+	problems = append(problems, e.setSigning(s)...)
 	e.Types, err = ParsePatterns(s.Types)
 	problems.add("types", err)
 	e.Retry, err = ParseSchedule(s.Retry)
@@ -97,7 +91,6 @@ func New(name string, s Settings) (*Endpoint, error) {
 	// Ignoring one of these would send events that the operator meant to hold back.
 	problems.add("filter", refuseIfSet(s.Filter))
 	problems.add("rate", refuseIfSet(s.Rate))
-	problems.add("options", refuseIfSet(s.Options))
 
 	if len(problems) > 0 {
 		return nil, problems
@@ -115,30 +108,6 @@ func (s *Settings) fillIn() error {
 	return envconfig.ProcessWith(context.Background(), &envconfig.Config{Target: s, Lookuper: envconfig.MapLookuper(nil)})
 }
 
-func (e *Endpoint) setSecrets(secret, previous string) (problems Problems) {
-	if secret == "" {
-		problems.add("secret", errors.New("is required: make one with `outbox-relay keygen`"))
-	}
-	if e.Dialect == "" {
-		return problems // a secret's form depends on the dialect, which is wrong
-	}
-	for _, s := range []struct{ setting, value string }{{"secret", secret}, {"previous-secret", previous}} {
-		if s.value != "" {
-			_, err := signer.NewSigner(e.Dialect, s.value)
-			problems.add(s.setting, err)
-			e.secrets = append(e.secrets, s.value)
-		}
-	}
-	if len(problems) > 0 {
-		return problems
-	}
-	e.secrets = slices.Compact(e.secrets)
-	var err error
-	e.Signer, err = signer.NewSigner(e.Dialect, e.secrets...)
-	problems.add("secret", err)
-	return problems
-}
-
 func refuseIfSet(value string) error {
 	if value == "" {
 		return nil
@@ -153,6 +122,7 @@ func (e *Endpoint) Masked() Settings {
 		Secret:      hidden,
 		Dialect:     string(e.Dialect),
 		Format:      string(e.Format),
+		Options:     e.Options.String(),
 		Types:       e.Types.String(),
 		Retry:       e.Retry.String(),
 		Timeout:     FormatDuration(e.Timeout),

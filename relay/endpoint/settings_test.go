@@ -33,7 +33,8 @@ func mustBuild(t testing.TB, s Settings) *Endpoint {
 func TestDefaults(t *testing.T) {
 	require.Equal(t, Settings{
 		URL: "https://receiver.test", Secret: "***", Dialect: "standard", Format: "native", Types: "*",
-		Retry: "1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h", Timeout: "15s", Concurrency: "64", Ordering: "key",
+		Options: "ed25519=v2a,endpoint_id=default",
+		Retry:   "1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h", Timeout: "15s", Concurrency: "64", Ordering: "key",
 	}, mustBuild(t, Settings{Timeout: " \n"}).Masked())
 }
 
@@ -53,7 +54,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 
 func TestEveryWrongSettingIsReported(t *testing.T) {
 	_, err := New("x", Settings{
-		URL: "ftp://MARK", Secret: "MARK", PreviousSecret: "MARK", Format: "xml", Types: "*.a", Retry: "soon", Timeout: "15",
+		URL: "ftp://MARK", Secret: "MARK", PreviousSecret: "MARK2", Format: "xml", Types: "*.a", Retry: "soon", Timeout: "15",
 		Concurrency: "0", Ordering: "yes", Headers: "MARK", Filter: "true", Rate: "1/s", Options: "a=b",
 	})
 	var problems Problems
@@ -62,7 +63,7 @@ func TestEveryWrongSettingIsReported(t *testing.T) {
 	for _, p := range problems {
 		names = append(names, p.Setting)
 	}
-	require.Equal(t, strings.Fields("url secret previous-secret format types retry timeout concurrency ordering headers filter rate options"), names)
+	require.Equal(t, strings.Fields("url secret previous-secret format options types retry timeout concurrency ordering headers filter rate"), names)
 	require.NotContains(t, err.Error(), "MARK")
 
 	_, err = New("x", Settings{Dialect: "other"})
@@ -94,13 +95,14 @@ func TestUserinfoBecomesBasicAuth(t *testing.T) {
 
 func TestFingerprint(t *testing.T) {
 	// Stored fingerprints outlive the process, and the version, that made them.
-	require.Equal(t, "a47b1ec25e519be79a85c930711104b9", mustBuild(t, Settings{}).Fingerprint())
+	require.Equal(t, "79e2160f16a1f3780023287baa939e3c", mustBuild(t, Settings{}).Fingerprint())
 
 	seen := map[string]bool{}
 	for _, s := range []Settings{
 		{}, {URL: testURL + "?a"}, {URL: "https://u:1@receiver.test/hooks"}, {URL: "https://u:2@receiver.test/hooks"},
 		{Secret: otherSecret}, {PreviousSecret: otherSecret}, {Format: "raw"}, {Types: "a"}, {Retry: "none"}, {Retry: "1s"},
 		{Timeout: "1s"}, {Concurrency: "1"}, {Ordering: "none"}, {Headers: "A: 1"}, {Headers: "A: 2"},
+		{Dialect: "stripe"}, {Dialect: "stripe", Options: "livemode=true"},
 	} {
 		fingerprint := mustBuild(t, s).Fingerprint()
 		require.False(t, seen[fingerprint], "%+v", s)

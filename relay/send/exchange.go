@@ -33,6 +33,10 @@ type exchange struct {
 
 	body    [][]byte
 	rewinds int
+	// These save allocations: pieces backs body, and first is its first reader.
+	pieces [3][]byte
+	first  bytes.Reader
+	opened bool
 
 	trace            httptrace.ClientTrace
 	reused, answered atomic.Bool
@@ -40,8 +44,8 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-func newExchange(ctx context.Context, deadline time.Time, body [][]byte) *exchange {
-	x := &exchange{deadline: deadline, body: body}
+func newExchange(ctx context.Context, deadline time.Time) *exchange {
+	x := &exchange{deadline: deadline}
 	x.trace.GotConn = func(info httptrace.GotConnInfo) { x.reused.Store(info.Reused) }
 	x.trace.GotFirstResponseByte = func() { x.answered.Store(true) }
 	x.Context, x.cancel = context.WithCancel(httptrace.WithClientTrace(ctx, &x.trace))
@@ -86,8 +90,14 @@ func (x *exchange) request(u *url.URL, h http.Header) *http.Request {
 
 func (x *exchange) openBody() io.ReadCloser {
 	if len(x.body) == 1 {
+		reader := &x.first
+		if x.opened {
+			reader = new(bytes.Reader) // a failed write may still be reading the last one
+		}
+		x.opened = true
+		reader.Reset(x.body[0])
 		// net/http knows this pair of types, and sends headers and body in one write.
-		return io.NopCloser(bytes.NewReader(x.body[0]))
+		return io.NopCloser(reader)
 	}
 	pieces := net.Buffers(slices.Clone(x.body)) // reading uses up the list
 	return io.NopCloser(&pieces)

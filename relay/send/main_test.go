@@ -42,7 +42,7 @@ type sender struct {
 
 func newSender(t testing.TB, s endpoint.Settings) sender {
 	t.Helper()
-	s.Secret = testSecret
+	s.Secret = testSecret // which every dialect takes
 	ep, err := endpoint.New("test", s)
 	require.NoError(t, err)
 	c := NewClient("outbox-relay/test", 1024)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 const (
@@ -27,7 +28,10 @@ const (
 func readResponse(x *exchange, ep *endpoint.Endpoint, resp *http.Response) Result {
 	result := Result{Status: resp.StatusCode}
 	if !result.OK() {
-		result.Error = describeStatus(resp.StatusCode)
+		result.Error, result.Cause = describeStatus(resp.StatusCode)
+		if result.NoRetry = ep.Signer.StopsRetries(resp.Header); result.NoRetry {
+			result.Error += "; the receiver asked for no retry"
+		}
 		result.RetryAfter = parseRetryAfter(resp.Header.Get("Retry-After"), time.Now())
 	}
 	// The body of a 101 is the bare connection, which no deadline would interrupt.
@@ -45,12 +49,12 @@ func readResponse(x *exchange, ep *endpoint.Endpoint, resp *http.Response) Resul
 }
 
 // describeStatus ignores the receiver's own reason phrase, which could hold anything.
-func describeStatus(code int) string {
-	text := strings.TrimSpace("HTTP " + strconv.Itoa(code) + " " + http.StatusText(code))
+func describeStatus(code int) (text, cause string) {
+	text = strings.TrimSpace("HTTP " + strconv.Itoa(code) + " " + http.StatusText(code))
 	if code >= 300 && code <= 399 {
-		text += ": redirects are not followed, so give the endpoint its final URL"
+		return text + ": redirects are not followed, so give the endpoint its final URL", string(signer.FailedRedirect)
 	}
-	return text
+	return text, string(signer.FailedStatus)
 }
 
 // parseRetryAfter reads seconds or an HTTP date. Anything else asks for no wait.

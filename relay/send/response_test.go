@@ -39,12 +39,17 @@ func TestStatusDecidesAndRedirectsAreNotFollowed(t *testing.T) {
 		if status >= 300 {
 			require.Contains(t, got.Error, fmt.Sprint("HTTP ", status))
 			want.Error, want.Response, want.RetryAfter = got.Error, "because", 7*time.Second
+			want.Cause = "status"
+		}
+		if status/100 == 3 {
+			want.Cause = "redirect"
 		}
 		require.Equal(t, want, got)
 		require.Equal(t, status < 300, got.OK())
 	}
 	require.False(t, followed.Load())
-	require.Equal(t, "HTTP 503 Service Unavailable", describeStatus(503))
+	text, _ := describeStatus(503)
+	require.Equal(t, "HTTP 503 Service Unavailable", text)
 }
 
 func TestEndlessBodyDoesNotHoldTheSender(t *testing.T) {

@@ -23,7 +23,7 @@ type Result struct {
 	Response string
 	// RetryAfter is the wait that a failure asked for, at most MaxRetryAfter.
 	RetryAfter time.Duration
-	// Cause is the kind of failure, which the next attempt may have to name.
+	// Cause is the kind of failure, a signer.Failure, which the next attempt may have to name.
 	Cause string
 	// NoRetry means that the receiver asked for this failure to be the last.
 	NoRetry bool
@@ -43,9 +43,9 @@ type History struct {
 }
 
 // Send signs the event and posts it, all within the endpoint's timeout.
-func (c *Client) Send(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, _ History) Result {
+func (c *Client) Send(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, past History) Result {
 	start := time.Now()
-	result, err := c.post(ctx, ep, ev, start)
+	result, err := c.post(ctx, ep, ev, past, start)
 	if err != nil {
 		result = Result{Error: storable(err.Error(), maxError), Permanent: true}
 	}
@@ -54,7 +54,7 @@ func (c *Client) Send(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 }
 
 // post returns an error only when no request can be built from the event.
-func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, start time.Time) (Result, error) {
+func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Event, past History, start time.Time) (Result, error) {
 	if ev.Problem != "" {
 		return Result{}, errors.New(ev.Problem)
 	}
@@ -62,21 +62,27 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 	if err != nil {
 		return Result{}, err
 	}
+	x := newExchange(ctx, start.Add(ep.Timeout))
+	defer x.close()
+
 	// Each attempt is signed afresh: receivers refuse an old timestamp.
-	body := ep.Body(ev)
-	if err := ep.Signer.Sign(header, signer.Message{ID: ev.ID, Time: start, Body: body}); err != nil {
+	m := signer.Message{
+		ID: ev.ID, Type: ev.Type, CreatedAt: ev.CreatedAt,
+		Time: start, Retry: past.Attempts, LastFailure: signer.Failure(past.LastCause),
+	}
+	x.body = ep.Signer.AppendBody(x.pieces[:0], m, ev.Payload)
+	m.Body = x.body
+	if err := ep.Signer.Sign(header, m); err != nil {
 		return Result{}, err
 	}
 
-	x := newExchange(ctx, start.Add(ep.Timeout), body)
-	defer x.close()
 	// A Transport, unlike an http.Client, follows no redirect and puts no URL in its errors.
 	resp, err := c.pooled.RoundTrip(x.request(ep.URL, header))
 	if err != nil && x.metStaleConnection() {
 		resp, err = c.fresh.RoundTrip(x.request(ep.URL, header))
 	}
 	if err != nil {
-		return Result{Error: explain(ctx, x, ep, err)}, nil
+		return explain(ctx, x, ep, err), nil
 	}
 	defer func() { _ = resp.Body.Close() }()
 	return readResponse(x, ep, resp), nil

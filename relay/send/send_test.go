@@ -14,6 +14,7 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/event"
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 type received struct {
@@ -132,15 +133,19 @@ func FuzzEventHeaders(f *testing.F) {
 // BenchmarkSend counts the time and allocations of a net/http receiver too.
 func BenchmarkSend(b *testing.B) {
 	server := serve(b, func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
-	s, ev := newSender(b, endpoint.Settings{URL: server.URL}), testEvent()
-	ev.Payload = []byte(`["` + strings.Repeat("x", 500) + `"]`)
-	b.ReportAllocs()
-	b.SetParallelism(32)
-	b.RunParallel(func(pb *testing.PB) {
-		for pb.Next() {
-			if result := s.send(ev); !result.OK() {
-				b.Error(result.Error)
-			}
-		}
-	})
+	for _, dialect := range signer.Dialects() {
+		b.Run(string(dialect), func(b *testing.B) {
+			s, ev := newSender(b, endpoint.Settings{URL: server.URL, Dialect: string(dialect)}), testEvent()
+			ev.Payload = []byte(`{"a":"` + strings.Repeat("x", 500) + `"}`)
+			b.ReportAllocs()
+			b.SetParallelism(32)
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					if result := s.send(ev); !result.OK() {
+						b.Error(result.Error)
+					}
+				}
+			})
+		})
+	}
 }

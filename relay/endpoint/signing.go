@@ -1,0 +1,69 @@
+package endpoint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/outbox-relay/outbox-relay/signer"
+)
+
+// Format says what surrounds the payload in a request's body.
+type Format string
+
+// The formats.
+const (
+	Native Format = "native" // the dialect's own envelope
+	Raw    Format = "raw"    // the payload alone
+)
+
+// setSigning reads the settings that depend on the dialect, and builds the signer.
+func (e *Endpoint) setSigning(s Settings) (problems Problems) {
+	var err error
+	e.Dialect, err = signer.ParseDialect(s.Dialect)
+	problems.add("dialect", err)
+	problems.add("secret", e.addSecret(s.Secret))
+	if s.PreviousSecret != "" && s.PreviousSecret != s.Secret {
+		problems.add("previous-secret", e.addSecret(s.PreviousSecret))
+	}
+	e.Format, err = ParseKeyword(s.Format, Native, Raw)
+	problems.add("format", err)
+	problems.add("options", e.setOptions(s.Options))
+	if len(problems) > 0 {
+		return problems
+	}
+	e.Signer, err = signer.Config{Dialect: e.Dialect, Secrets: e.secrets, Options: e.Options, Raw: e.Format == Raw}.NewSigner()
+	problems.add("secret", err)
+	return problems
+}
+
+func (e *Endpoint) addSecret(secret string) error {
+	if secret == "" {
+		return fmt.Errorf("is required: make one with `outbox-relay keygen --dialect %s`", cmp.Or(e.Dialect, signer.Standard))
+	}
+	if e.Dialect == "" {
+		return nil // a secret's form depends on the dialect, which is wrong
+	}
+	e.secrets = append(e.secrets, secret)
+	_, err := signer.NewSigner(e.Dialect, secret)
+	return err
+}
+
+func (e *Endpoint) setOptions(text string) error {
+	given, err := signer.ParseOptions(text)
+	if err != nil || e.Dialect == "" {
+		return err
+	}
+	_, named := given[signer.OptionEndpointID]
+	if !named && slices.ContainsFunc(e.Dialect.Options(), func(o signer.Option) bool { return o.Name == signer.OptionEndpointID }) {
+		given[signer.OptionEndpointID] = e.Name
+	}
+	e.Options, err = e.Dialect.Resolve(given)
+	return err
+}
+
+// SignsWithPreviousOnly reports whether the secret is waiting for a rotation to
+// end, because the dialect has room for one signature.
+func (e *Endpoint) SignsWithPreviousOnly() bool {
+	return len(e.secrets) > 1 && !e.Dialect.SignsWithEverySecret()
+}
