@@ -196,11 +196,11 @@ func (v *visit) checkEndpoint(ctx context.Context) {
 	// A warning, because a database is often checked before there is anywhere to send.
 	message := setup.ErrNoEndpoint
 	if v.installed {
-		routes, err := v.store.Routes(ctx)
+		found, err := v.store.HasEndpoints(ctx)
 		if v.failed("endpoint", err) {
 			return
 		}
-		if len(routes) > 0 {
+		if found {
 			message = errors.New("with these settings the relay would only collect deliveries: set OUTBOX_ENDPOINT_URL and OUTBOX_ENDPOINT_SECRET")
 		}
 	}

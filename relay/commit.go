@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
@@ -36,32 +34,40 @@ func (e *engine) commit(ctx context.Context, last bool) error {
 		e.mu.Unlock()
 		return nil
 	}
-	b := &store.Batch{Now: now}
-	n := e.closePrefix(now, last)
-	done := e.settled
-	for _, d := range done {
-		addOutcome(b, d)
-	}
-	for _, en := range e.ring[:n] {
-		done = e.addEntry(b, en, done)
-	}
-	b.Serial, b.Horizon = e.serial, e.horizon
-	worthwhile := n > 0 || len(done) > 0 || e.horizonOwed
-	e.settled, e.unsaved, e.horizonOwed = nil, 0, false
+	refresh := e.refreshesAsked
+	worthwhile := e.closePrefix(now, last) > 0 || len(e.settled) > 0 || e.horizonOwed || refresh > e.refreshesDone
+	e.unsaved = 0
 	e.mu.Unlock()
 
+	var n int
+	var done []*delivery
 	if worthwhile {
-		if err := e.ledger.Commit(ctx, b); err != nil {
+		err := e.ledger.Commit(ctx, e.revision, func(serial int64, r *store.Revisions) (b *store.Batch) {
+			var definitions []*definition
+			if r != nil {
+				definitions = e.define(r.Endpoints)
+			}
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			if now = time.Now(); r != nil {
+				e.revise(r, definitions, now)
+			}
+			n = e.closePrefix(now, last)
+			b, done = e.batch(n, serial, now)
+			return b
+		})
+		if err != nil {
 			return err
 		}
 	}
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.refreshesDone = refresh
 	e.retire(n, done, now)
 	now = time.Now()
 	switch {
-	case e.unsaved >= ringBudget/4:
+	case e.unsaved >= ringBudget/4 || e.refreshesAsked > refresh:
 		e.commitAt = now
 	case len(e.ring) > 0 || len(e.settled) > 0 || e.horizonOwed:
 		e.commitAt = now.Add(commitEvery)
@@ -72,78 +78,58 @@ func (e *engine) commit(ctx context.Context, last bool) error {
 	return nil
 }
 
-// closePrefix counts the entries to commit: those whose deliveries have
-// finished or have had their time. What still waits in them is parked.
-func (e *engine) closePrefix(now time.Time, last bool) (n int) {
-	forced := 0
-	if last {
-		for i, en := range e.ring {
-			if slices.ContainsFunc(en.deliveries, func(d *delivery) bool { return d.attempt.Number > 0 }) {
-				forced = i + 1
-			}
-		}
+// batch takes the outcomes and the first n entries. It also returns the
+// deliveries that have rows and will be out of memory once it is committed.
+func (e *engine) batch(n int, serial int64, now time.Time) (*store.Batch, []*delivery) {
+	b := &store.Batch{Now: now, Serial: serial, Horizon: e.horizon, Attempts: make([]store.Attempt, 0, n+len(e.settled))}
+	done := e.settled
+	for _, d := range done {
+		addOutcome(b, d)
 	}
-	for i, en := range e.ring {
-		for _, d := range en.deliveries {
-			if d.stage != finished && i >= forced && now.Sub(en.admittedAt) < parkAfter {
-				return i
-			}
-		}
-		for _, d := range en.deliveries {
-			if d.stage == waiting {
-				e.parkWaiting(d, now)
-			}
-		}
+	for _, en := range e.ring[:n] {
+		done = e.addEntry(b, en, done)
 	}
-	return len(e.ring)
-}
-
-func (e *engine) parkWaiting(d *delivery, now time.Time) {
-	if q := d.queue; q != nil && (q.members[0] != d || q.state == unchecked) {
-		e.shed(d, now) // only its key is slow
-		return
-	}
-	l := d.lane
-	if !l.behind && !e.stopping {
-		e.log.Info("endpoint can't keep up; new events wait in Postgres", zap.String("endpoint", l.Name))
-	}
-	l.behind = true
-	e.shedReady(l, true, now)
+	e.settled, e.unsaved, e.horizonOwed = nil, 0, false
+	return b, done
 }
 
 // addEntry adds an entry's deliveries to the batch. It appends to done those
 // that have rows and will be out of memory once the batch is committed.
 func (e *engine) addEntry(b *store.Batch, en *entry, done []*delivery) []*delivery {
-	if en.position.Ordinal > 0 {
-		b.Position = en.position
+	if en.Position.Ordinal > 0 {
+		b.Position = en.Position
+	}
+	if en.unrouted {
+		b.Unrouted++
 	}
 	var parcel int64
 	for _, d := range en.deliveries {
 		d.inRing = false
-		hasRow := d.Parcel != 0
-		if hasRow && d.stage == finished {
+		if d.parking {
+			d.queue.parking--
+			d.queue.dropIfEmpty()
+		}
+		if hasRow(d) && d.stage == finished {
 			done = append(done, d)
 		}
-		if d.delivered {
-			addOutcome(b, d)
+		if d.delivered || d.dropped {
+			if addOutcome(b, d); !hasRow(d) && d.stage == sending {
+				e.hold(d) // its request, like any other, ends in a release
+			}
 			continue
 		}
 		addAttempt(b, d)
-		if q := d.queue; q != nil && d.pending() {
-			e.serial++
-			d.Seq, d.lane.orderedRows = e.serial, true
-			if d.stage == finished {
-				q.parking--
-				q.dropIfEmpty()
-			}
+		if d.queue != nil && d.pending() {
+			b.Serial++
+			d.Seq, d.lane.orderedRows = b.Serial, true
 		}
-		if hasRow {
+		if hasRow(d) {
 			b.Joined = append(b.Joined, d.row(b.Now))
 			continue
 		}
 		if parcel == 0 {
-			e.serial++
-			parcel = e.serial
+			b.Serial++
+			parcel = b.Serial
 		}
 		d.Parcel = parcel
 		b.Parked = append(b.Parked, d.row(b.Now))
@@ -156,7 +142,7 @@ func (e *engine) addEntry(b *store.Batch, en *entry, done []*delivery) []*delive
 }
 
 func addAttempt(b *store.Batch, d *delivery) {
-	if d.attempt.Number > 0 {
+	if d.attempt.Number > 0 && !d.erased {
 		b.Attempts = append(b.Attempts, d.attempt)
 	}
 }
@@ -165,6 +151,7 @@ func addAttempt(b *store.Batch, d *delivery) {
 func addOutcome(b *store.Batch, d *delivery) {
 	addAttempt(b, d)
 	switch {
+	case d.dropped:
 	case !d.delivered:
 		b.Failed = append(b.Failed, d.row(b.Now))
 	case d.Parcel != 0:
@@ -191,13 +178,16 @@ func (e *engine) retire(n int, done []*delivery, committedAt time.Time) {
 		}
 	}
 	for _, en := range e.ring[:n] {
-		e.ringWeight -= weight(en.event)
+		e.ringWeight -= en.weight()
 		e.confirm(en.confirm)
-		if id := en.event.ID; en.repeatable {
+		if id := en.Event.ID; en.MayRepeat {
 			if e.repeatable[id]--; e.repeatable[id] == 0 {
 				delete(e.repeatable, id)
 			}
 		}
+	}
+	if len(done) > 0 {
+		e.fetchBy(committedAt)
 	}
 	e.ring = slices.Delete(e.ring, 0, n)
 	e.retired += int64(n)

@@ -9,9 +9,9 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
-// ready puts a delivery that nothing holds back in line for its lane.
+// ready puts a delivery that nothing holds back in line for its lane, which must not be paused.
 func (e *engine) ready(d *delivery) {
-	d.lane.ready.push(d)
+	d.lane.push(d)
 	e.offer(d.lane)
 }
 
@@ -31,35 +31,46 @@ func (e *engine) dispatch(now time.Time) {
 }
 
 // take picks the next delivery to send, from each lane in turn, or nil.
-func (e *engine) take(now time.Time) *delivery {
+func (e *engine) take(now time.Time) (d *delivery) {
 	overdue := !e.commitAt.IsZero() && now.Sub(e.commitAt) > overdueAfter
 	if e.stopping || overdue || now.After(e.lease) || e.inFlight >= e.maxInFlight {
 		return nil
 	}
-	for e.runnable.len() > 0 {
+	for d == nil && e.deferred.len() > 0 && e.roomForDoubt() {
+		l := e.deferred.pop()
+		l.deferred = false
+		d = e.start(l, now)
+	}
+	for d == nil && e.runnable.len() > 0 {
 		l := e.runnable.pop()
 		l.offered = false
-		if !l.canStart() {
-			continue
-		}
-		d := l.ready.pop()
-		d.stage, d.crowded = sending, l.inFlight > 0
-		e.inFlight++
-		l.inFlight++
-		l.inFlightWeight += weight(d.Event)
-		e.offer(l)
-		if l.ready.len() == l.fetchSize()/2 && !l.dueAt.IsZero() && !l.dueAt.After(now) {
-			signal(e.wake) // time to fetch more
-		}
-		return d
+		d = e.start(l, now)
 	}
-	return nil
+	return d
+}
+
+// start takes the lane's next delivery, if it may be sent now.
+func (e *engine) start(l *lane, now time.Time) *delivery {
+	if !l.canStart() || !e.admits(l, now) || !e.withinRate(l, now) {
+		return nil
+	}
+	d := l.pop()
+	d.stage, d.to, d.crowded, d.doubtful = sending, l.endpoint, l.inFlight > 0, !l.answering(now)
+	if !d.crowded {
+		l.busySince = now
+	}
+	e.occupy(d, 1)
+	e.offer(l)
+	if d.Parcel != 0 && l.readyRows == l.fetched/2 {
+		e.fetchBy(l.dueAt)
+	}
+	return d
 }
 
 // work sends deliveries for as long as there is one ready. It locks.
 func (e *engine) work(d *delivery) {
 	for d != nil {
-		result := e.client.Send(e.requests, d.lane.endpoint, d.Event, send.History{Attempts: d.Attempts, LastCause: d.LastCause})
+		result := e.client.Send(e.requests, d.to, d.Event, send.History{Attempts: d.Attempts, LastCause: d.LastCause})
 
 		e.mu.Lock()
 		now := time.Now()
@@ -73,9 +84,7 @@ func (e *engine) work(d *delivery) {
 // settle decides what a request's result means for its delivery and its lane.
 func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 	l := d.lane
-	e.inFlight--
-	l.inFlight--
-	l.inFlightWeight -= weight(d.Event)
+	e.occupy(d, -1)
 	defer e.offer(l)
 
 	if r.Permanent {
@@ -87,6 +96,9 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 		e.shed(d, now)
 		return
 	}
+	if l.hung = r.Status == 0 && r.Duration >= parkAfter; r.Duration < parkAfter {
+		l.quickAt = now
+	}
 
 	d.Attempts++
 	d.attempt = store.Attempt{
@@ -95,7 +107,7 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 	}
 	if r.OK() {
 		d.delivered = true
-		e.noteSuccess(l, now)
+		e.noteSuccess(d, now)
 		e.advance(d, now)
 		return
 	}
@@ -103,7 +115,7 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 	d.LastError, d.LastCause = r.Error, r.Cause
 	if r.NoRetry {
 		// The endpoint is well enough to refuse this one event.
-		e.noteSuccess(l, now)
+		e.noteSuccess(d, now)
 		e.kill(d, r.Error)
 		e.advance(d, now)
 		return
@@ -112,7 +124,7 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 	if excused := e.noteFailure(d, r, now); !excused {
 		d.Failures++
 		var again bool
-		if delay, again = l.endpoint.Retry.Delay(d.Failures, r.RetryAfter); !again {
+		if delay, again = d.to.Retry.Delay(d.Failures, r.RetryAfter); !again {
 			e.kill(d, r.Error)
 			e.advance(d, now)
 			return
@@ -127,4 +139,5 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 func (e *engine) kill(d *delivery, reason string) {
 	d.Dead, d.LastError = true, reason
 	e.log.Error("delivery is dead", zap.String("endpoint", d.Endpoint), zap.String("event", d.Event.ID), zap.String("error", reason))
+	e.noteDeath(d)
 }

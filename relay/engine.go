@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -23,6 +24,8 @@ const (
 	commitEvery = 25 * time.Millisecond
 	// parkAfter is how long a delivery may hold back the slot.
 	parkAfter = time.Second
+	// stragglerAfter takes its place for a few deliveries that keep a full ring from moving.
+	stragglerAfter = 100 * time.Millisecond
 	// overdueAfter is how late a commit may be before sending pauses, which bounds what a crash repeats.
 	overdueAfter = time.Second
 	// pollEvery is how soon the engine notices rows that someone else made due.
@@ -43,7 +46,7 @@ type engine struct {
 	client      *send.Client
 	ledger      *store.Ledger
 	confirm     func(pglogrepl.LSN)
-	lanes       []*lane
+	define      func([]store.Endpoint) []*definition
 	maxInFlight int
 
 	requests context.Context // cancelled to abandon those in flight
@@ -51,18 +54,32 @@ type engine struct {
 	workers  sync.WaitGroup
 	wake     chan struct{} // the keeper has something to do
 	room     chan struct{} // a commit has freed part of the ring
+	news     chan struct{} // a lane's standing has changed
+	router   atomic.Pointer[router]
 
 	mu sync.Mutex
+
+	lanes    []*lane
+	byName   map[string]*lane
+	troubled map[*lane]struct{}
+	toSweep  map[*lane]struct{} // only the keeper changes it
+	erased   erasures
+
+	revision                      int64
+	refreshesAsked, refreshesDone int64
 
 	ring       []*entry
 	ringWeight int
 	retired    int64          // entries that have left the ring
 	repeatable map[string]int // ids in the ring that their source may show again
 
-	runnable fifo[*lane]
-	inFlight int
-	stopping bool
-	lease    time.Time // no request starts after this
+	runnable                 fifo[*lane]
+	deferred                 fifo[*lane]
+	inFlight                 int
+	busyLanes                int
+	doubtful, doubtfulWeight int
+	stopping                 bool
+	lease                    time.Time // no request starts after this
 
 	settled    []*delivery // outcomes of deliveries that have rows
 	unsaved    int         // weight finished since the last commit
@@ -70,20 +87,33 @@ type engine struct {
 	heldWeight int
 	commitAt   time.Time // zero: nothing to commit
 	pollAt     time.Time
+	fetchAt    time.Time // zero: no lane can be waiting for rows
+	fetchTurn  int
 
-	serial       int64
 	horizon      int64
 	horizonOwed  bool  // worth a commit of its own
 	horizonSince int64 // retired, when one was last owed
 }
 
-func newEngine(log *zap.Logger, client *send.Client, ledger *store.Ledger, lanes []*lane, maxInFlight int, serial int64, confirm func(pglogrepl.LSN)) *engine {
+// newEngine loads the endpoints and builds the engine of a term.
+func (t *term) newEngine(ctx context.Context) (*engine, error) {
+	r, err := t.ledger.Revisions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	definitions := t.define(r.Endpoints)
+	if err := reseal(ctx, t.ledger, definitions); err != nil {
+		return nil, err
+	}
 	e := &engine{
-		log: log, client: client, ledger: ledger, confirm: confirm, lanes: lanes, maxInFlight: maxInFlight, serial: serial,
-		wake: make(chan struct{}, 1), room: make(chan struct{}, 1), repeatable: map[string]int{},
+		log: t.sampled, client: t.client, ledger: t.ledger, confirm: t.confirm, define: t.define, maxInFlight: t.MaxInFlight,
+		wake: make(chan struct{}, 1), room: make(chan struct{}, 1), news: make(chan struct{}, 1),
+		byName: map[string]*lane{}, troubled: map[*lane]struct{}{}, toSweep: map[*lane]struct{}{}, repeatable: map[string]int{},
 	}
 	e.requests, e.abandon = context.WithCancel(context.Background())
-	return e
+	e.revise(r, definitions, time.Now())
+	// Or the first events of every key would be looked up.
+	return e, e.poll(ctx)
 }
 
 // signal wakes whoever waits on a channel of capacity one, now or later.
@@ -112,7 +142,7 @@ func (e *engine) idle() bool {
 			return false
 		}
 	}
-	return len(e.ring) == 0 && e.heldWeight == 0
+	return len(e.ring) == 0 && e.heldWeight == 0 && len(e.toSweep) == 0 && e.pollAt.After(now)
 }
 
 // stop starts no more requests, and waits for those in flight until ctx ends.

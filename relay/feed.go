@@ -37,6 +37,9 @@ func (t *term) feed(ctx context.Context, help func(func(context.Context) error))
 				return err
 			}
 		}
+		if err := t.engine.catchUp(ctx, stream.TakeRevision()); err != nil {
+			return err
+		}
 		if _, err := t.engine.admit(ctx, items, through); err != nil {
 			return err
 		}
@@ -59,7 +62,8 @@ func (t *term) openStream(ctx context.Context) (*source.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.conn.Stream(ctx, t.outbox, source.StreamStart{Slot: cp.Slot, Confirmed: slot.Confirmed, After: cp.Position, Overlap: cp.Overlap})
+	return t.conn.Stream(ctx, t.outbox, source.StreamStart{Slot: cp.Slot, Confirmed: slot.Confirmed, After: cp.Position, Overlap: cp.Overlap,
+		RevisionPrefix: store.RevisionPrefix(t.Schema)})
 }
 
 // awaitVisible holds items until queries can see their transactions. Under

@@ -6,17 +6,37 @@ import (
 	"slices"
 	"time"
 
+	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
-// fetchSize is enough rows to keep the lane busy until the next fetch.
-func (l *lane) fetchSize() int { return min(max(16*l.endpoint.Concurrency, 256), 1024) }
+// One fetch is kept short, since commits wait for it.
+const (
+	fetchLanes = 256
+	fetchRows  = 1024
+)
 
-// fetchAt is when to fetch rows for a lane, or zero if it can take none now.
-func (e *engine) fetchAt(l *lane) time.Time {
+// appetite is how many rows to fetch for the lane: about a second's work, going by how long the last lot took.
+func (l *lane) appetite(now time.Time) int {
+	if l.down {
+		return 1
+	}
+	rows := l.fetched / 2
+	if now.Sub(l.fetchedAt) < time.Second {
+		rows = l.fetched * 2
+	}
+	return min(max(rows, 4), fetchRows)
+}
+
+// waitingWeight leaves out the requests that may hang, which have a budget of their own.
+func (e *engine) waitingWeight() int { return max(e.heldWeight-e.doubtfulWeight, 0) }
+
+// fetchTime is when to fetch rows for a lane, or zero if it can take none now.
+func (e *engine) fetchTime(l *lane, now time.Time) time.Time {
 	switch {
-	case e.stopping || l.paused() || l.dueAt.IsZero():
-	case e.heldWeight > heldBudget*3/4 || l.ready.len() > l.fetchSize()/2:
+	case l.dueAt.IsZero() || e.stopping || l.paused():
+	case e.waitingWeight() > heldBudget*3/4 || l.readyRows > l.fetched/2:
+	case e.waitingWeight() > heldBudget/2 && l.stalled(now) && len(e.lanes) > 1:
 	case !l.down:
 		return l.dueAt
 	case l.inFlight > 0 || l.ready.len() > 0:
@@ -28,29 +48,76 @@ func (e *engine) fetchAt(l *lane) time.Time {
 	return time.Time{}
 }
 
-// poll finds, in one query for all lanes, the rows that the engine does not
-// know of: those of an earlier term, and those that someone else made due.
-func (e *engine) poll(ctx context.Context) error {
-	if time.Now().Before(e.pollAt) {
-		return nil
+// fetchBy has the keeper look over the lanes no later than t, unless that is zero.
+func (e *engine) fetchBy(t time.Time) {
+	if !t.IsZero() && (e.fetchAt.IsZero() || t.Before(e.fetchAt)) {
+		e.fetchAt = t
+		signal(e.wake)
 	}
-	names := make([]string, len(e.lanes))
-	for i, l := range e.lanes {
-		names[i] = l.Name
-	}
-	backlogs, err := e.ledger.Backlogs(ctx, names, time.Time{})
-	if err != nil {
-		return err
-	}
+}
+
+// planFetch picks the lanes to fetch for, in turn, and notes when the others will be due. It locks.
+func (e *engine) planFetch() (f store.Fetch, lanes []*lane) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for i, l := range e.lanes {
-		l.dueAt, l.orderedRows, l.cursor = backlogs[i].NextDue, backlogs[i].Ordered, store.Cursor{}
-		if l.dueAt.IsZero() || l.dueAt.After(time.Now()) {
-			l.caughtUp()
+	now := time.Now()
+	if e.fetchAt.IsZero() || e.fetchAt.After(now) {
+		return f, nil
+	}
+	// Followers can wait long behind a slow head, so they leave half of the budget to other keys.
+	f = store.Fetch{Now: now, Bytes: heldBudget - e.waitingWeight(), FollowerBytes: heldBudget/2 - e.waitingWeight()}
+	e.fetchAt = time.Time{}
+	rows, first := 0, e.fetchTurn
+	for i := range e.lanes {
+		at := (first + i) % len(e.lanes)
+		l := e.lanes[at]
+		due := e.fetchTime(l, now)
+		if due.IsZero() || due.After(now) || len(lanes) == fetchLanes || rows >= fetchRows {
+			e.fetchBy(due)
+			continue
+		}
+		share := &store.Share{Endpoint: l.Name, After: l.cursor, Held: slices.Collect(maps.Keys(l.held)), Rows: l.appetite(now), Probe: l.down}
+		f.Shares, lanes, rows = append(f.Shares, share), append(lanes, l), rows+share.Rows
+		if len(lanes) == 1 {
+			e.fetchTurn = at + 1 // a new lane goes first each time, in case the bytes run out
+		}
+		if len(lanes) == fetchLanes || rows >= fetchRows {
+			e.fetchTurn = at + 1
 		}
 	}
-	e.pollAt = time.Now().Add(pollEvery)
+	return f, lanes
+}
+
+// fetch loads due rows for the lanes that have some and room for them.
+func (e *engine) fetch(ctx context.Context) error {
+	f, lanes := e.planFetch()
+	if len(lanes) == 0 {
+		return nil
+	}
+	if err := e.ledger.Due(ctx, f); err != nil {
+		return err
+	}
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now := time.Now()
+	for i, l := range lanes {
+		// If the endpoint went down or came back meanwhile, the next step fetches what that calls for.
+		if share := f.Shares[i]; l.down == share.Probe && !l.paused() {
+			l.fetched, l.fetchedAt = 0, now
+			for _, run := range share.Runs {
+				e.accept(l, run, now)
+			}
+			if !share.More {
+				l.dueAt, l.orderedRows = share.Left.NextDue, share.Left.Ordered
+				l.caughtUp()
+			}
+		}
+	}
+	e.dispatch(now)
+	for _, l := range lanes {
+		e.fetchBy(e.fetchTime(l, now))
+	}
 	return nil
 }
 
@@ -62,87 +129,35 @@ func (l *lane) caughtUp() {
 	}
 }
 
-// fetch loads a lane's due rows, if it has any and room for them.
-func (e *engine) fetch(ctx context.Context, l *lane) error {
-	e.mu.Lock()
-	now := time.Now()
-	if at := e.fetchAt(l); at.IsZero() || at.After(now) {
-		e.mu.Unlock()
-		return nil
-	}
-	probing := l.down
-	f := store.Fetch{
-		Endpoint: l.Name, Now: now, After: l.cursor, Held: slices.Collect(maps.Keys(l.held)), Rows: l.fetchSize(),
-		// Followers can wait long behind a slow head, so they leave half of the budget to other keys.
-		Bytes: heldBudget - e.heldWeight, FollowerBytes: heldBudget/2 - e.heldWeight,
-	}
-	e.mu.Unlock()
-
-	var runs []store.Run
-	var more bool
-	var err error
-	if probing {
-		runs, err = e.ledger.Probe(ctx, f)
-		more = len(runs) > 0
-	} else {
-		runs, more, err = e.ledger.Due(ctx, f)
-	}
-	if err != nil {
-		return err
-	}
-
-	e.mu.Lock()
-	// If the endpoint went down or came back meanwhile, the next step fetches what that calls for.
-	current := l.down == probing
-	if current {
-		e.accept(l, runs, time.Now())
-	}
-	e.mu.Unlock()
-	if !current || more {
-		return nil
-	}
-	return e.findNextDue(ctx, l, now)
-}
-
-// findNextDue follows a fetch that took all that was due at the given time.
-func (e *engine) findNextDue(ctx context.Context, l *lane, fetchedAt time.Time) error {
-	backlogs, err := e.ledger.Backlogs(ctx, []string{l.Name}, fetchedAt)
-	if err != nil {
-		return err
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if !l.dueAt.After(fetchedAt) { // else the endpoint has just recovered
-		l.dueAt = backlogs[0].NextDue
-		l.caughtUp()
-	}
-	l.orderedRows = backlogs[0].Ordered
-	return nil
-}
-
 // accept starts fetched rows on the same path that fresh deliveries take.
-func (e *engine) accept(l *lane, runs []store.Run, now time.Time) {
-	for _, run := range runs {
-		members := make([]*delivery, len(run.Deliveries))
-		for i, row := range run.Deliveries {
-			members[i] = &delivery{Delivery: row, lane: l}
-			e.hold(members[i])
-		}
-		head := members[0]
-		if !l.down {
-			l.cursor = store.Cursor{At: head.NextAttempt, Parcel: head.Parcel}
-		}
-		switch {
-		case head.Seq != 0:
-			e.resume(members, run.Whole, now)
-		case head.Event.Problem != "" || l.Ordered && head.Event.Key != "":
-			// Scheduled or revived, it joins its key's order like an event that has just been read.
-			e.enter(&entry{event: head.Event, deliveries: members}, now)
-		default:
-			e.ready(head)
-		}
+func (e *engine) accept(l *lane, run store.Run, now time.Time) {
+	first := run.Deliveries[0]
+	if !l.down {
+		l.cursor = store.Cursor{At: first.NextAttempt, Parcel: first.Parcel}
 	}
-	e.dispatch(now)
+	// After a command that the engine has yet to hear of, the name may be another
+	// tenant's, or the key's first row may be gone while its request is in flight.
+	if q := l.queues[first.Key]; !l.route.Admits(first.Event.Tenant) || first.Seq != 0 && q != nil && len(q.members) > 0 && q.state != unchecked {
+		if l.down {
+			l.probeAt = now.Add(minProbeGap)
+		}
+		return
+	}
+	members := make([]*delivery, len(run.Deliveries))
+	for i, row := range run.Deliveries {
+		members[i] = &delivery{Delivery: row, lane: l}
+		e.hold(members[i])
+	}
+	l.fetched += len(members)
+	switch {
+	case first.Seq != 0:
+		e.resume(members, run.Whole, now)
+	case first.Event.Problem != "" || l.Ordered && first.Event.Key != "":
+		// Scheduled or revived, it joins its key's order like an event that has just been read.
+		e.enter(&entry{Item: source.Item{Event: first.Event}, deliveries: members}, now)
+	default:
+		e.ready(members[0])
+	}
 }
 
 // resume makes fetched rows the front of their key's queue.

@@ -17,6 +17,8 @@ func (f *fifo[T]) push(v T) {
 	f.items = append(f.items, v)
 }
 
+func (f *fifo[T]) first() T { return f.items[f.head] }
+
 func (f *fifo[T]) pop() T {
 	var zero T
 	v := f.items[f.head]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"go.uber.org/zap"
@@ -89,8 +90,13 @@ func (t *term) scan(ctx context.Context) error {
 		}
 		return cp.Own.Horizon
 	}
-	var recovered int64
+	recovered, revision := int64(0), int64(math.MaxInt64)
 	at, err := source.Scan(ctx, t.ledger.Pool(), t.outbox, horizon, func(items []source.Item) error {
+		// Once the scan has its snapshot, so that it routes to every endpoint which that can see.
+		if err := t.engine.catchUp(ctx, revision); err != nil {
+			return err
+		}
+		revision = 0
 		routed, err := t.engine.admit(ctx, items, 0)
 		recovered += int64(routed)
 		return err

@@ -104,11 +104,13 @@ func overloaded(status int) bool {
 	return false
 }
 
-func (e *engine) noteSuccess(l *lane, now time.Time) {
-	if l.succeed(l.endpoint.Concurrency) {
+func (e *engine) noteSuccess(d *delivery, now time.Time) {
+	l := d.lane
+	l.failingSince, l.recovered = time.Time{}, l.alarm
+	if l.succeed(d.to.Concurrency) {
 		e.log.Info("endpoint recovered", zap.String("endpoint", l.Name), zap.Duration("after", now.Sub(l.downSince).Round(time.Millisecond)))
 		l.behind, l.dueAt, l.cursor = true, now, store.Cursor{}
-		signal(e.wake)
+		e.fetchBy(now)
 	}
 }
 
@@ -121,8 +123,8 @@ func (e *engine) noteFailure(d *delivery, r send.Result, now time.Time) (excused
 	excused = l.fail(key, d.crowded, r, now)
 	if l.down && !wasDown {
 		e.log.Warn("endpoint is down; probing", zap.String("endpoint", l.Name), zap.String("error", r.Error))
-		e.shedReady(l, false, now)
+		e.shedReady(l, now, every)
 		l.dueBy(now)
 	}
-	return excused
+	return e.worsen(d, r, now) || excused
 }

@@ -35,12 +35,10 @@ func (e *engine) step(ctx context.Context) error {
 	if err := e.poll(ctx); err != nil {
 		return err
 	}
-	for _, l := range e.lanes {
-		if err := e.fetch(ctx, l); err != nil {
-			return err
-		}
+	if err := e.sweep(ctx); err != nil {
+		return err
 	}
-	return nil
+	return e.fetch(ctx)
 }
 
 // nextStep is when the keeper next has work, unless it is woken. It locks.
@@ -54,9 +52,7 @@ func (e *engine) nextStep() time.Time {
 		}
 	}
 	consider(e.commitAt)
-	for _, l := range e.lanes {
-		consider(e.fetchAt(l))
-	}
+	consider(e.fetchAt)
 	return next
 }
 

@@ -31,6 +31,9 @@ func (l *lane) queueFor(key store.KeyHash) (q *queue, isNew bool) {
 	if q = l.queues[key]; q != nil {
 		return q, false
 	}
+	if l.queues == nil {
+		l.queues = map[store.KeyHash]*queue{}
+	}
 	q = &queue{key: key, lane: l}
 	l.queues[key] = q
 	return q, true
@@ -38,7 +41,9 @@ func (l *lane) queueFor(key store.KeyHash) (q *queue, isNew bool) {
 
 func (q *queue) dropIfEmpty() {
 	if len(q.members) == 0 && q.parking == 0 {
-		delete(q.lane.queues, q.key)
+		if delete(q.lane.queues, q.key); len(q.lane.queues) == 0 {
+			q.lane.queues = nil
+		}
 	}
 }
 
@@ -46,7 +51,7 @@ func (q *queue) dropIfEmpty() {
 func (e *engine) enqueue(d *delivery, now time.Time) {
 	l := d.lane
 	if l.down {
-		l.hurryProbe()
+		l.hurryProbe() // the commit that parks it has the keeper look again
 	}
 	if !l.Ordered || d.Event.Key == "" {
 		if l.parks() {
@@ -110,7 +115,7 @@ func (e *engine) free(q *queue, now time.Time) {
 	switch {
 	case len(q.members) == 0:
 		q.dropIfEmpty()
-	case q.lane.down:
+	case q.lane.down || q.lane.paused():
 		e.shed(q.members[0], now)
 	default:
 		e.ready(q.members[0])

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pglogrepl"
 
-	"github.com/outbox-relay/outbox-relay/relay/event"
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
@@ -15,13 +14,16 @@ import (
 // they were read, and only ever commits a prefix, so nothing durable lies
 // beyond the checkpoint and a restart need only skip up to it.
 type entry struct {
-	event      *event.Event
-	deliveries []*delivery
-	admittedAt time.Time
-	position   event.Position // zero unless it came from the stream
-	confirm    pglogrepl.LSN  // where the slot may go once this is durable
-	repeatable bool
+	source.Item // only the Event, for a row that joins its key's order
+	deliveries  []*delivery
+	unrouted    bool
+	admittedAt  time.Time
+	confirm     pglogrepl.LSN // where the slot may go once this is durable
 }
+
+func (en *entry) weight() int { return weight(en.Event) + max(len(en.deliveries)-1, 0)*recordWeight }
+
+func (e *engine) ringFull() bool { return len(e.ring) >= ringEntries || e.ringWeight >= ringBudget }
 
 // admit routes a source's items into the ring, waiting for room as needed,
 // and lets the slot move to through once they are durable. It returns how many
@@ -31,27 +33,42 @@ func (e *engine) admit(ctx context.Context, items []source.Item, through pglogre
 	if err != nil {
 		return 0, err
 	}
+	// A few at a time, since one event may have thousands of deliveries.
+	const deliveriesAtOnce = 256
+	for router := e.router.Load(); ; router = e.router.Load() {
+		entries := make([]*entry, 0, len(items))
+		for deliveries := 0; len(items) > 0 && deliveries < deliveriesAtOnce; items = items[1:] {
+			en := router.route(items[0], handled)
+			if deliveries += len(en.deliveries); len(en.deliveries) > 0 {
+				routed++
+			} else if !en.unrouted {
+				continue
+			}
+			entries = append(entries, en)
+		}
+		if len(items) == 0 {
+			return routed, e.enterAll(ctx, entries, through)
+		}
+		if err := e.enterAll(ctx, entries, 0); err != nil {
+			return routed, err
+		}
+	}
+}
 
+func (e *engine) enterAll(ctx context.Context, entries []*entry, through pglogrepl.LSN) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	now := time.Now()
-	for _, item := range items {
-		for len(e.ring) >= ringEntries || e.ringWeight >= ringBudget {
+	for _, en := range entries {
+		for e.ringFull() {
 			e.dispatch(now)
 			if err := e.awaitCommit(ctx); err != nil {
-				return routed, err
+				return err
 			}
 			now = time.Now()
 		}
-		en := &entry{event: item.Event, position: item.Position, confirm: item.Position.LSN, repeatable: item.MayRepeat}
-		for _, l := range e.lanes {
-			if l.takes(item.Event) && !handled[store.Pair{EventID: item.Event.ID, Endpoint: l.Name}] {
-				en.deliveries = append(en.deliveries, &delivery{lane: l, Delivery: store.Delivery{Event: item.Event, Endpoint: l.Name}})
-			}
-		}
-		if len(en.deliveries) > 0 {
+		if !e.erased.cover(en.Item) {
 			e.enter(en, now)
-			routed++
 		}
 	}
 	if len(e.ring) == 0 {
@@ -61,30 +78,33 @@ func (e *engine) admit(ctx context.Context, items []source.Item, through pglogre
 		last.confirm = max(last.confirm, through)
 	}
 	e.dispatch(now)
-	return routed, nil
+	return nil
 }
 
 // enter adds an entry to the ring and starts its deliveries on their way.
 func (e *engine) enter(en *entry, now time.Time) {
 	en.admittedAt = now
 	e.ring = append(e.ring, en)
-	e.ringWeight += weight(en.event)
+	e.ringWeight += en.weight()
 	e.commitBy(now.Add(commitEvery))
 	for _, d := range en.deliveries {
-		d.inRing = true
+		d.inRing, d.dropped = true, d.lane.removed
 		switch {
-		case en.event.Problem != "":
-			e.kill(d, en.event.Problem)
+		case en.Event.Problem != "":
+			e.kill(d, en.Event.Problem)
 			e.finish(d, now)
-		case en.event.DeliverAt.After(now):
-			d.NextAttempt = en.event.DeliverAt
+		case d.Parcel == 0 && d.LastError != "": // its filter failed
+			e.kill(d, d.LastError)
+			e.finish(d, now)
+		case en.Event.DeliverAt.After(now):
+			d.NextAttempt = en.Event.DeliverAt
 			e.finish(d, now)
 		default:
 			e.enqueue(d, now)
 		}
 	}
-	if en.repeatable {
-		e.repeatable[en.event.ID]++
+	if en.MayRepeat {
+		e.repeatable[en.Event.ID]++
 	}
 }
 

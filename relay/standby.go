@@ -84,8 +84,8 @@ func (p *process) checkFit(ctx context.Context, st *store.Store) (source.Server,
 	if err := cp.CopyError(p.Environment); err != nil {
 		return server, err
 	}
-	routes, err := st.Routes(ctx)
-	if err == nil && len(routes) == 0 && p.Endpoint == nil {
+	found, err := st.HasEndpoints(ctx)
+	if err == nil && !found && p.Endpoint == nil {
 		err = setup.ErrNoEndpoint
 	}
 	return server, err

@@ -39,8 +39,8 @@ type term struct {
 
 // lead takes the leader's lock if it is still free, and serves one term.
 func (p *process) lead(ctx context.Context) error {
-	// For the keeper, the watcher, and a scan with its look-ups.
-	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 4)
+	// For the keeper, the watcher, the notifier, and a scan with its look-ups.
+	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 5)
 	if err != nil {
 		return err
 	}
@@ -107,20 +107,9 @@ func (t *term) prepare(ctx context.Context, st *store.Store) (err error) {
 	if err := t.ledger.SaveDefault(ctx, t.Endpoint); err != nil {
 		return err
 	}
-	routes, err := st.Routes(ctx)
-	if err != nil {
+	if t.engine, err = t.newEngine(ctx); err != nil {
 		return err
 	}
-	lanes := make([]*lane, len(routes))
-	for i, route := range routes {
-		if t.Endpoint != nil && route.Name == t.Endpoint.Name {
-			lanes[i] = newLane(route, t.Endpoint)
-			continue
-		}
-		lanes[i] = newLane(route, nil)
-		t.log.Warn("endpoint " + route.Name + " is paused, and collects deliveries: set OUTBOX_ENDPOINT_URL and OUTBOX_ENDPOINT_SECRET to send them")
-	}
-	t.engine = newEngine(t.sampled, t.client, t.ledger, lanes, t.MaxInFlight, t.checkpoint.Serial, t.confirm)
 	t.synchronous.Store(t.server.SyncStandbys != "")
 	t.engine.renew(time.Now().Add(lease))
 	return nil
@@ -154,6 +143,7 @@ func (t *term) serve(stop context.Context) error {
 	defer helpers.Wait()
 	defer dismiss()
 	help(func(ctx context.Context) error { return t.watch(ctx, stopReading) })
+	help(t.engine.notify)
 
 	keeping, stopKeeping := context.WithCancel(context.WithoutCancel(stop))
 	defer stopKeeping()

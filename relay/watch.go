@@ -59,6 +59,8 @@ func (t *term) check(ctx context.Context) (reason string, err error) {
 		reason = "a relay with other settings has started"
 	}
 
+	t.engine.announce(l.Revision) // the stream does too, unless it lags
+
 	server, err := source.Inspect(ctx, db)
 	if err == nil {
 		err = errors.Join(server.Problems()...)

@@ -46,8 +46,14 @@ CREATE TABLE {schema}.events (
         CHECK (created_at >= '0001-01-01 00:00Z' AND created_at < '10000-01-01 00:00Z')
 );
 
--- One row a request. This is the only write on the fast path, so it is narrow
--- and has one index, which time-ordered ids fill from the right.
+-- For retention, replay and searches. A key may be too long to index.
+CREATE INDEX events_by_time ON {schema}.events (created_at, insert_order);
+CREATE INDEX events_by_type ON {schema}.events (type, created_at, insert_order);
+CREATE INDEX events_by_tenant ON {schema}.events (tenant, created_at, insert_order) WHERE tenant <> '';
+CREATE INDEX events_by_key ON {schema}.events (hashtextextended(key, 0), created_at, insert_order) WHERE key <> '';
+
+-- One row a request. This is the only write on the fast path, so it is narrow,
+-- and its indexes fill from the right, given time-ordered ids.
 CREATE TABLE {schema}.attempts (
     started_at  timestamptz NOT NULL,
     attempt     integer NOT NULL,
@@ -59,6 +65,7 @@ CREATE TABLE {schema}.attempts (
     response    text
 );
 CREATE INDEX attempts_by_event ON {schema}.attempts (event_id);
+CREATE INDEX attempts_by_time ON {schema}.attempts (started_at);
 -- Without an identity, another tool's FOR ALL TABLES publication would refuse deletes.
 ALTER TABLE {schema}.attempts REPLICA IDENTITY FULL;
 
@@ -81,6 +88,7 @@ CREATE TABLE {schema}.parcels (
 CREATE TABLE {schema}.deliveries (
     parcel          bigint NOT NULL,
     next_attempt_at timestamptz,
+    dead_since      timestamptz,
     -- A row's key, and its place in that key's order. Both are null for a row
     -- that is in no order: one without a key, not yet due, or dead.
     key_hash        bigint,
@@ -95,7 +103,8 @@ CREATE TABLE {schema}.deliveries (
     endpoint        text COLLATE "C" NOT NULL,
     state           text NOT NULL CONSTRAINT state_is_pending_or_dead CHECK (state IN ('pending', 'dead')),
     last_error      text,
-    -- The kind of that error, for dialects whose retries name it.
+    -- The kind of that error, for dialects whose retries name it, or
+    -- 'disabled' for a row that died with its endpoint.
     last_cause      text,
     PRIMARY KEY (parcel, endpoint)
 );
@@ -103,19 +112,66 @@ CREATE INDEX deliveries_due ON {schema}.deliveries (endpoint, next_attempt_at, p
     WHERE state = 'pending' AND NOT blocked;
 CREATE INDEX deliveries_by_key ON {schema}.deliveries (endpoint, key_hash, seq) WHERE seq IS NOT NULL;
 CREATE INDEX deliveries_by_event ON {schema}.deliveries (event_id);
+CREATE INDEX deliveries_dead ON {schema}.deliveries (endpoint, parcel) WHERE state = 'dead';
+CREATE INDEX deliveries_dead_by_time ON {schema}.deliveries (dead_since) WHERE state = 'dead';
 
--- What routing needs to know of an endpoint, and nothing secret: the URL is
--- cut down to its origin, since tokens live in paths and queries.
+-- Deliveries that were given up, so that a heal does not send them after all.
+CREATE TABLE {schema}.discards (
+    discarded_at timestamptz NOT NULL DEFAULT now(),
+    event_id     text COLLATE "C",
+    endpoint     text COLLATE "C",
+    PRIMARY KEY (event_id, endpoint)
+);
+CREATE INDEX discards_by_time ON {schema}.discards (discarded_at);
+
+-- What was erased, since the WAL still holds the rows that are not yet read.
+-- An erasure covers the commits before lsn or, in a table scan, those before xid.
+CREATE TABLE {schema}.erasures (
+    revision  bigint PRIMARY KEY,
+    erased_at timestamptz NOT NULL DEFAULT now(),
+    lsn       pg_lsn NOT NULL DEFAULT pg_current_wal_insert_lsn(),
+    xid       bigint NOT NULL DEFAULT txid_current(),
+    -- A hash of an id, a key or a tenant, which may itself be personal data.
+    digest    bytea NOT NULL
+);
+
+-- Only sealed holds anything secret, so routing needs no key.
 CREATE TABLE {schema}.endpoints (
     name    text COLLATE "C" PRIMARY KEY,
+    -- Tells an endpoint from an earlier one of the same name.
+    id      bigint GENERATED ALWAYS AS IDENTITY,
+    -- The checkpoint's revision when a command last changed it or its deliveries.
+    revision bigint NOT NULL DEFAULT 0,
     url     text NOT NULL,
     dialect text NOT NULL,
-    tenant  text,
+    -- Null: all tenants. It never changes.
+    tenant  text CONSTRAINT tenant_is_not_empty CHECK (tenant <> ''),
     state   text NOT NULL CONSTRAINT state_is_active_paused_or_disabled
         CHECK (state IN ('active', 'paused', 'disabled')),
+    -- Why it is in that state, and why the leader can't use its settings. Or empty.
+    reason  text NOT NULL DEFAULT '',
+    problem text NOT NULL DEFAULT '',
     types   text NOT NULL,
-    ordered boolean NOT NULL
+    filter  text NOT NULL DEFAULT '',
+    ordered boolean NOT NULL,
+    -- Its settings, masked for showing, and whole but encrypted. The default endpoint has no sealed.
+    settings jsonb NOT NULL DEFAULT '{}',
+    sealed   bytea,
+
+    -- It gets the commits from since_lsn on or, in a table scan, those from
+    -- since_xid on. A restore makes that null, and then created_at has to do.
+    created_at timestamptz NOT NULL DEFAULT now(),
+    since_lsn  pg_lsn NOT NULL DEFAULT pg_current_wal_insert_lsn(),
+    since_xid  bigint DEFAULT txid_snapshot_xmin(txid_current_snapshot()),
+    -- Set when it is disabled, until it has caught up: it missed no event below missed_xid.
+    disabled_at timestamptz,
+    missed_xid  bigint,
+    -- The first failure since its last success, once that has lasted, and the latest, to within an hour.
+    failing_since timestamptz,
+    failed_at     timestamptz
 );
+CREATE INDEX endpoints_by_tenant ON {schema}.endpoints (tenant);
+CREATE INDEX endpoints_by_revision ON {schema}.endpoints (revision);
 
 -- How far the relay has come. Every writer of deliveries locks this row first.
 CREATE TABLE {schema}.checkpoint (
@@ -124,6 +180,10 @@ CREATE TABLE {schema}.checkpoint (
     epoch bigint NOT NULL DEFAULT 0,
     -- The last number given to a parcel or to a place in a key's order.
     serial bigint NOT NULL DEFAULT 0,
+    -- Raised by each command that changes what the leader has in memory.
+    revision bigint NOT NULL DEFAULT 0,
+    -- The events so far that matched no endpoint.
+    unrouted bigint NOT NULL DEFAULT 0,
 
     -- Where the relay last ran. system_id is empty before the first start.
     system_id    text NOT NULL DEFAULT '',

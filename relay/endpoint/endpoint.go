@@ -31,6 +31,10 @@ type Endpoint struct {
 	Retry       Schedule
 	Timeout     time.Duration
 	Concurrency int
+	// Rate is the most requests a second, or 0 for no limit.
+	Rate float64
+	// Stored is true of every endpoint but the default one. Its address is not trusted.
+	Stored bool
 	// Ordered says whether events with the same key are sent one at a time.
 	Ordered bool
 	// Headers go with every request. Their values are secret.

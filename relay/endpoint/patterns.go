@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
 const (
@@ -41,6 +43,8 @@ func ParsePatterns(text string) (Patterns, error) {
 func (ps Patterns) Match(eventType string) bool {
 	for _, p := range ps {
 		prefix, wild := strings.CutSuffix(p, "*")
+		// The relay's own events go only to those who ask for them.
+		wild = wild && (strings.HasPrefix(prefix, "outbox.") || !event.ForOperators(eventType))
 		if p == eventType || wild && strings.HasPrefix(eventType, prefix) {
 			return true
 		}

@@ -9,12 +9,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
 // ErrNoEndpoint means that events would have nowhere to go.
-var ErrNoEndpoint = errors.New("there is no endpoint: set OUTBOX_ENDPOINT_URL and OUTBOX_ENDPOINT_SECRET, which `outbox-relay keygen` makes")
+var ErrNoEndpoint = errors.New("there is no endpoint: set OUTBOX_ENDPOINT_URL and OUTBOX_ENDPOINT_SECRET, which `outbox-relay keygen` makes, " +
+	"or run `outbox-relay endpoints add`")
 
 // Target says which outbox to work on, and as whom.
 type Target struct {
@@ -25,6 +27,8 @@ type Target struct {
 	Adoption       source.Adoption
 	// Start is "beginning", "now" or empty: whether a table's existing rows are sent.
 	Start string
+	// Keys seal and open the stored endpoints.
+	Keys endpoint.Keys
 }
 
 // Connect opens the target's replication connection.

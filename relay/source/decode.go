@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -16,6 +17,9 @@ type decoder struct {
 	after     event.Position
 	overlap   pglogrepl.LSN
 	relations map[uint32]*relation // nil for a table that is no outbox
+
+	revisionPrefix string
+	revision       int64
 
 	// The transaction being read.
 	open        bool
@@ -47,6 +51,11 @@ func (d *decoder) decode(data []byte) (Item, pglogrepl.LSN, error) {
 		return Item{}, m.TransactionEndLSN, nil
 	case *pglogrepl.RelationMessage:
 		d.relations[m.RelationID] = d.relate(m)
+	case *pglogrepl.LogicalDecodingMessage:
+		if m.Prefix == d.revisionPrefix {
+			revision, _ := strconv.ParseInt(string(m.Content), 10, 64)
+			d.revision = max(d.revision, revision)
+		}
 	case *pglogrepl.InsertMessage:
 		d.position.Ordinal++
 		if r := d.relations[m.RelationID]; r != nil && d.position.After(d.after) {

@@ -20,10 +20,14 @@ import (
 type Item struct {
 	Event    *event.Event
 	Position event.Position // zero for a row read from the table
-	XID      uint32
+	XID      uint32         // of a row from the stream
+	Writer   int64          // the 64-bit transaction id of a row from the table
 	// MayRepeat says that the event may have been handled before.
 	MayRepeat bool
 }
+
+// Scanned reports whether the item was read from the table.
+func (i Item) Scanned() bool { return i.Position.Ordinal == 0 }
 
 // Sources hand on items in batches of at most about this size.
 const (

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -44,7 +45,7 @@ func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID, horizon int64, emi
 	// Only row addresses are sorted, so that payloads never fill the server's temporary files.
 	query := fmt.Sprintf(`
 		SELECT found.* FROM (SELECT tableoid AS part, ctid AS address FROM %[1]s WHERE %[2]s <= $1 - $2::bigint ORDER BY %[3]s) wanted,
-			LATERAL (SELECT %[4]s FROM %[1]s WHERE ctid = wanted.address AND tableoid = wanted.part OFFSET 0) found`,
+			LATERAL (SELECT %[4]s, $1 - %[2]s FROM %[1]s WHERE ctid = wanted.address AND tableoid = wanted.part OFFSET 0) found`,
 		t.Name, rowAge, t.order, strings.Join(selected[:], ", "))
 	// Closing rows would read all that is left of them, so an early return cancels the query instead.
 	ctx, cancel := context.WithCancel(ctx)
@@ -56,11 +57,15 @@ func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID, horizon int64, emi
 	size := 0
 	for rows.Next() {
 		r := row{payloadType: rows.FieldDescriptions()[fieldPayload].DataTypeOID}
-		for f, value := range rows.RawValues() {
+		writer, err := strconv.ParseInt(string(rows.RawValues()[fieldCount]), 10, 64)
+		if err != nil {
+			return err
+		}
+		for f, value := range rows.RawValues()[:fieldCount] {
 			r.values[f] = bytes.Clone(value)
 		}
 		e := r.event()
-		items = append(items, Item{Event: e, MayRepeat: true})
+		items = append(items, Item{Event: e, Writer: writer, MayRepeat: true})
 		if size += e.Size(); len(items) == batchItems || size >= batchBytes {
 			if err := emit(items); err != nil {
 				return err

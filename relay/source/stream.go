@@ -31,19 +31,21 @@ type StreamStart struct {
 	Confirmed pglogrepl.LSN  // the slot's position
 	After     event.Position // rows up to here are durable, whatever the slot says
 	Overlap   pglogrepl.LSN  // rows committed before here may repeat those of a scan
+	// RevisionPrefix names the messages whose content is a revision.
+	RevisionPrefix string
 }
 
 // Stream starts replication. The connection can do nothing else afterwards.
 func (c *Conn) Stream(ctx context.Context, o Outbox, start StreamStart) (*Stream, error) {
 	err := pglogrepl.StartReplication(ctx, c.pg, quote(start.Slot), start.After.LSN, pglogrepl.StartReplicationOptions{
-		PluginArgs: []string{"proto_version '1'", "publication_names '" + quote(o.Publication) + "'"},
+		PluginArgs: []string{"proto_version '1'", "messages 'true'", "publication_names '" + quote(o.Publication) + "'"},
 	})
 	if err != nil {
 		return nil, explainSlot("stream from", start.Slot, err)
 	}
 	s := &Stream{
 		conn:     c,
-		decoder:  decoder{tables: o.Tables, after: start.After, overlap: start.Overlap, relations: map[uint32]*relation{}},
+		decoder:  decoder{tables: o.Tables, after: start.After, overlap: start.Overlap, relations: map[uint32]*relation{}, revisionPrefix: start.RevisionPrefix},
 		received: start.Confirmed,
 		report:   make(chan struct{}, 1),
 	}
@@ -85,6 +87,12 @@ func (s *Stream) Read(ctx context.Context, emit func([]Item, pglogrepl.LSN) erro
 		clear(items)
 		items, size = items[:0], 0
 	}
+}
+
+// TakeRevision is the highest revision announced since the last call, or 0. It is for Read's callback.
+func (s *Stream) TakeRevision() (revision int64) {
+	revision, s.decoder.revision = s.decoder.revision, 0
+	return revision
 }
 
 // next reads one message, which may hold an item, a position to confirm, or neither.

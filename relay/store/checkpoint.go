@@ -118,11 +118,13 @@ func (s *Store) writeCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) er
 	return err
 }
 
+// keepWrittenBy is for an update by someone who can't vouch for the horizons.
+const keepWrittenBy = `written_by = CASE WHEN xmin = written_by::xid THEN pg_current_xact_id() ELSE '0' END`
+
 // fence locks the checkpoint and raises its epoch, after which the leader of
 // the moment can commit nothing more. It returns the new checkpoint.
 func (s *Store) fence(ctx context.Context, tx pgx.Tx) (Checkpoint, error) {
-	_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.checkpoint SET epoch = epoch + 1,
-		written_by = CASE WHEN xmin = written_by::xid THEN pg_current_xact_id() ELSE '0' END`))
+	_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.checkpoint SET epoch = epoch + 1, `+keepWrittenBy))
 	if err != nil {
 		return Checkpoint{}, err
 	}

@@ -9,15 +9,17 @@ import (
 )
 
 // moveHere makes c describe the database it was read from.
-func (c *Checkpoint) moveHere(environment string) {
+func (s *Store) moveHere(ctx context.Context, tx pgx.Tx, c *Checkpoint, environment string) (err error) {
 	c.Environment = c.Here.Environment
 	if c.Identity != c.Here {
 		c.Slot = "" // whatever slot is here knows nothing of these tables
 	}
 	if !c.SameXIDs || c.LedgerOID != c.Here.LedgerOID {
 		c.Own, c.Adopted = Marks{}, Marks{}
+		err = s.forgetXIDs(ctx, tx)
 	}
 	c.Identity, c.Environment = c.Here, environment
+	return err
 }
 
 // ClaimResume adopts a copy with its unfinished work. The next leader heals from the table.
@@ -27,7 +29,9 @@ func (s *Store) ClaimResume(ctx context.Context, environment string) error {
 		if err != nil {
 			return err
 		}
-		c.moveHere(environment)
+		if err := s.moveHere(ctx, tx, &c, environment); err != nil {
+			return err
+		}
 		if err := s.startHeal(ctx, tx, &c, "a copy of the database was claimed"); err != nil {
 			return err
 		}
@@ -49,12 +53,14 @@ func (s *Store) ClaimFresh(ctx context.Context, environment string) (dropped int
 			WITH deliveries AS (DELETE FROM {schema}.deliveries RETURNING 1),
 				parcels AS (DELETE FROM {schema}.parcels),
 				heals AS (DELETE FROM {schema}.heals),
-				endpoints AS (UPDATE {schema}.endpoints SET state = 'paused' WHERE state = 'active' AND name <> $1)
+				endpoints AS (UPDATE {schema}.endpoints SET state = 'paused', reason = 'the database was claimed as a copy' WHERE state = 'active' AND name <> $1)
 			SELECT count(*), txid_current() FROM deliveries`), endpoint.DefaultName).Scan(&dropped, &xid)
 		if err != nil {
 			return err
 		}
-		c.moveHere(environment)
+		if err := s.moveHere(ctx, tx, &c, environment); err != nil {
+			return err
+		}
 		c.Slot, c.Own, c.Adopted = "", StartingAt(xid), StartingAt(xid)
 		if err := s.startHeal(ctx, tx, &c, ""); err != nil {
 			return err

@@ -9,16 +9,14 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
-// Progress is what a commit stores in the checkpoint. Zero fields leave it as it is.
-type Progress struct {
+// Batch is everything that one commit makes durable.
+type Batch struct {
+	// These go in the checkpoint. Zero leaves it as it is.
 	Position event.Position
 	Serial   int64
 	Horizon  int64
-}
+	Unrouted int
 
-// Batch is everything that one commit makes durable.
-type Batch struct {
-	Progress
 	Now      time.Time
 	Attempts []Attempt
 
@@ -32,23 +30,37 @@ type Batch struct {
 	Delivered []Delivery
 }
 
-// Commit writes b in one transaction.
-func (l *Ledger) Commit(ctx context.Context, b *Batch) error {
-	return l.write(ctx, "record deliveries", b.Progress, func(ctx context.Context, tx pgx.Tx) error {
-		if err := l.markBlocked(ctx, tx, b); err != nil {
+// Commit writes a batch in one transaction. The batch is built under the
+// checkpoint's lock, given the last serial and any revisions after known, so
+// it can't bring back what a command has removed.
+func (l *Ledger) Commit(ctx context.Context, known int64, build func(serial int64, r *Revisions) *Batch) error {
+	return l.write(ctx, "record deliveries", func(ctx context.Context, tx pgx.Tx, c Counters) error {
+		r, err := l.revisions(ctx, tx, known, c.Revision)
+		if err != nil {
+			return err
+		}
+		b := build(c.Serial, r)
+		if b.Joined, err = l.stillUnordered(ctx, tx, b.Joined); err != nil {
+			return err
+		}
+		if err := l.markBlocked(ctx, tx, b.Parked, b.Joined); err != nil {
 			return err
 		}
 		if err := l.insertDeliveries(ctx, tx, b.Parked); err != nil {
 			return err
 		}
 		var changes pgx.Batch
-		l.queueUpdates(&changes, b)
-		l.queueDeletes(&changes, b.Delivered)
-		l.queueUnblocks(&changes, b)
-		if changes.Len() > 0 {
-			if err := tx.SendBatch(ctx, &changes).Close(); err != nil {
-				return err
-			}
+		changes.Queue(l.sql(`
+			UPDATE {schema}.checkpoint SET
+				lsn = CASE WHEN $2::bigint > 0 THEN $1::text::pg_lsn ELSE lsn END, ordinal = CASE WHEN $2 > 0 THEN $2 ELSE ordinal END,
+				serial = greatest(serial, $3), horizon = greatest(horizon, $4), adopted_horizon = greatest(adopted_horizon, $4),
+				unrouted = unrouted + $5, written_by = DEFAULT`), b.Position.LSN.String(), b.Position.Ordinal, b.Serial, b.Horizon, b.Unrouted)
+		left := l.queueOutcomes(&changes, b)
+		if err := tx.SendBatch(ctx, &changes).Close(); err != nil {
+			return err
+		}
+		if err := l.unblockAfter(ctx, tx, left, b.Now); err != nil {
+			return err
 		}
 		return l.insertAttempts(ctx, tx, b.Attempts)
 	})
@@ -74,6 +86,7 @@ func (s *Store) insertAttempts(ctx context.Context, tx pgx.Tx, attempts []Attemp
 	})
 }
 
+// insertDeliveries stores new rows with their parcels. Those of one parcel must be adjacent.
 func (s *Store) insertDeliveries(ctx context.Context, tx pgx.Tx, parked []Delivery) error {
 	var parcels []*Delivery
 	for i := range parked {
@@ -94,55 +107,4 @@ func (s *Store) insertDeliveries(ctx context.Context, tx pgx.Tx, parked []Delive
 		d := &parked[i]
 		return append([]any{d.Parcel, d.Endpoint, d.Event.ID, d.Event.Size()}, d.values()...)
 	})
-}
-
-// queueUpdates changes rows by their id and never inserts, so a row that was
-// discarded meanwhile stays gone.
-func (s *Store) queueUpdates(changes *pgx.Batch, b *Batch) {
-	if len(b.Joined)+len(b.Failed) == 0 {
-		return
-	}
-	columns := make([][]any, 2+len(mutableColumns))
-	for _, rows := range [][]Delivery{b.Joined, b.Failed} {
-		for i := range rows {
-			d := &rows[i]
-			for c, v := range append([]any{d.Parcel, d.Endpoint}, d.values()...) {
-				columns[c] = append(columns[c], v)
-			}
-		}
-	}
-	args := make([]any, len(columns))
-	for c := range columns {
-		args[c] = columns[c]
-	}
-	changes.Queue(s.sql(`
-		UPDATE {schema}.deliveries d SET state = u.state, next_attempt_at = u.next_attempt_at, key_hash = u.key_hash,
-			seq = u.seq, blocked = u.blocked, attempts = u.attempts, failures = u.failures, last_error = u.last_error,
-			last_cause = u.last_cause
-		FROM unnest($1::bigint[], $2::text[], $3::text[], $4::timestamptz[], $5::bigint[], $6::bigint[], $7::boolean[],
-				$8::integer[], $9::integer[], $10::text[], $11::text[])
-			AS u (parcel, endpoint, state, next_attempt_at, key_hash, seq, blocked, attempts, failures, last_error, last_cause),
-			`+rowByID+`
-		WHERE d.ctid = found.ctid`), args...)
-}
-
-// rowByID finds the delivery u by its primary key. OFFSET 0 keeps the planner
-// from reading a whole index instead, as it would for a table that was empty
-// when it was last analysed.
-const rowByID = `LATERAL (SELECT ctid FROM {schema}.deliveries WHERE parcel = u.parcel AND endpoint = u.endpoint OFFSET 0) found`
-
-func (s *Store) queueDeletes(changes *pgx.Batch, delivered []Delivery) {
-	if len(delivered) == 0 {
-		return
-	}
-	parcels, endpoints := make([]int64, len(delivered)), make([]string, len(delivered))
-	for i, d := range delivered {
-		parcels[i], endpoints[i] = d.Parcel, d.Endpoint
-	}
-	changes.Queue(s.sql(`
-		DELETE FROM {schema}.deliveries WHERE ctid = ANY (ARRAY(
-			SELECT found.ctid FROM unnest($1::bigint[], $2::text[]) AS u (parcel, endpoint), `+rowByID+`))`), parcels, endpoints)
-	changes.Queue(s.sql(`
-		DELETE FROM {schema}.parcels p
-		WHERE id = ANY ($1) AND NOT EXISTS (SELECT FROM {schema}.deliveries WHERE parcel = p.id OFFSET 0)`), parcels)
 }

@@ -52,16 +52,16 @@ func (d *Delivery) queue() Queue { return Queue{d.Endpoint, d.Key} }
 func (d *Delivery) ordered() bool { return d.Seq != 0 && !d.Dead }
 
 // mutableColumns are those of a row that change over its life.
-var mutableColumns = []string{"state", "next_attempt_at", "key_hash", "seq", "blocked", "attempts", "failures", "last_error", "last_cause"}
+var mutableColumns = []string{"state", "next_attempt_at", "dead_since", "key_hash", "seq", "blocked", "attempts", "failures", "last_error", "last_cause"}
 
 // values gives mutableColumns.
 func (d *Delivery) values() []any {
-	v := []any{"pending", d.NextAttempt, nil, nil, d.blocked, d.Attempts, d.Failures, orNull(d.LastError), orNull(d.LastCause)}
+	v := []any{"pending", d.NextAttempt, nil, nil, nil, d.blocked, d.Attempts, d.Failures, orNull(d.LastError), orNull(d.LastCause)}
 	if d.Dead {
-		v[0], v[1] = "dead", nil
+		v[0], v[1], v[2] = "dead", nil, time.Now()
 	}
 	if d.ordered() {
-		v[2], v[3] = int64(d.Key), d.Seq
+		v[3], v[4] = int64(d.Key), d.Seq
 	}
 	return v
 }

@@ -17,16 +17,27 @@ type Cursor struct {
 	Parcel int64
 }
 
-// Fetch asks for an endpoint's due rows.
+// Fetch asks for the due rows of some endpoints, which takes the same few statements however many they are.
 type Fetch struct {
+	Now    time.Time
+	Shares []*Share
+	Bytes  int // only the last row may pass this
+	// FollowerBytes bounds the rows that wait behind a due row of the same key.
+	FollowerBytes int
+}
+
+// Share is one endpoint's part in a fetch.
+type Share struct {
 	Endpoint string
-	Now      time.Time
 	After    Cursor
 	Held     []int64 // parcels to leave out, because the caller has them
 	Rows     int
-	Bytes    int // only the last row may pass this
-	// FollowerBytes bounds the rows that wait behind a due row of the same key.
-	FollowerBytes int
+	Probe    bool // one row, with which to try an endpoint that is down
+
+	// The fetch fills in the rest.
+	Runs []Run
+	More bool    // a limit may have cut the runs short
+	Left Backlog // otherwise, what is due later
 }
 
 // Run is a due delivery and some of those that wait behind it.
@@ -51,117 +62,101 @@ func scanDelivery(row pgx.CollectableRow) (Delivery, error) {
 	return d, err
 }
 
-// Due fetches due rows, oldest first. more is true if a limit may have cut them short.
-func (s *Store) Due(ctx context.Context, f Fetch) (runs []Run, more bool, err error) {
-	err = s.tx(ctx, "fetch due deliveries", func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(`
-			WITH d AS (
-				SELECT *, sum(size) OVER (ORDER BY next_attempt_at, parcel ROWS UNBOUNDED PRECEDING) - size AS bytes_before
-				FROM {schema}.deliveries
-				WHERE endpoint = $1 AND state = 'pending' AND NOT blocked
-					AND (next_attempt_at, parcel) > ($2, $3) AND next_attempt_at <= $4
-					AND parcel NOT IN (SELECT unnest($5::bigint[]))
-				ORDER BY next_attempt_at, parcel LIMIT $6)
-			`+withParcels+` WHERE bytes_before < $7 ORDER BY d.next_attempt_at, d.parcel`),
-			f.Endpoint, f.After.At, f.After.Parcel, f.Now, f.Held, f.Rows, f.Bytes)
-		heads, err := pgx.CollectRows(rows, scanDelivery)
+// Due fills in the shares, each with its oldest due rows.
+func (s *Store) Due(ctx context.Context, f Fetch) error {
+	return s.tx(ctx, "fetch due deliveries", func(ctx context.Context, tx pgx.Tx) error {
+		heads, err := s.heads(ctx, tx, f)
 		if err != nil {
 			return err
 		}
-		runs = make([]Run, len(heads))
+		shares := make(map[string]*Share, len(f.Shares))
+		for _, share := range f.Shares {
+			shares[share.Endpoint] = share
+		}
 		bytes := 0
 		for i := range heads {
-			runs[i].Deliveries = heads[i : i+1 : i+1]
+			share := shares[heads[i].Endpoint]
+			share.Runs = append(share.Runs, Run{Deliveries: heads[i : i+1 : i+1]})
 			bytes += heads[i].Event.Size()
 		}
-		if more = len(heads) == f.Rows || bytes >= f.Bytes; more {
-			return nil
+		var short []*Share
+		for _, share := range f.Shares {
+			if share.More = len(share.Runs) == share.Rows || bytes >= f.Bytes; !share.More {
+				short = append(short, share)
+			}
 		}
-		return s.addFollowers(ctx, tx, f.Endpoint, runs, f.Rows-len(heads), min(f.FollowerBytes, f.Bytes-bytes))
+		if err := s.addFollowers(ctx, tx, short, min(f.FollowerBytes, f.Bytes-bytes)); err != nil {
+			return err
+		}
+		return s.addBacklogs(ctx, tx, short, f.Now)
 	})
-	return runs, more, err
 }
 
-// addFollowers shares the room that the due rows left among their keys.
-// Without followers, a busy key would move by one event a commit.
-func (s *Store) addFollowers(ctx context.Context, tx pgx.Tx, endpoint string, runs []Run, room, bytes int) error {
-	byKey := map[KeyHash]*Run{}
-	var keys, seqs []int64
-	for i := range runs {
-		if head := runs[i].Deliveries[0]; head.Seq != 0 {
-			byKey[head.Key] = &runs[i]
-			keys, seqs = append(keys, int64(head.Key)), append(seqs, head.Seq)
+// heads selects due rows. A probe is the least tried of the latest, so that a
+// few events which an endpoint always refuses can't make it look down for ever.
+func (s *Store) heads(ctx context.Context, tx pgx.Tx, f Fetch) ([]Delivery, error) {
+	var names, heldBy []string
+	var afterAt []time.Time
+	var afterParcel, held []int64
+	var most []int
+	var probe []bool
+	for _, share := range f.Shares {
+		names, most, probe = append(names, share.Endpoint), append(most, share.Rows), append(probe, share.Probe)
+		afterAt, afterParcel = append(afterAt, share.After.At), append(afterParcel, share.After.Parcel)
+		for _, parcel := range share.Held {
+			held, heldBy = append(held, parcel), append(heldBy, share.Endpoint)
 		}
 	}
-	if len(keys) == 0 || room < len(keys) || bytes <= 0 {
+	const due = `SELECT * FROM {schema}.deliveries WHERE endpoint = a.name AND state = 'pending' AND NOT blocked AND next_attempt_at <= $6
+		AND (parcel, endpoint) NOT IN (SELECT * FROM unnest($7::bigint[], $8::text[]))`
+	rows, _ := tx.Query(ctx, s.sql(`
+		WITH d AS (
+			SELECT due.*, n, sum(size) OVER (ORDER BY n, next_attempt_at, parcel ROWS UNBOUNDED PRECEDING) - size AS bytes_before
+			FROM unnest($1::text[], $2::timestamptz[], $3::bigint[], $4::int[], $5::boolean[])
+				WITH ORDINALITY AS a (name, after_at, after_parcel, most, probe, n), LATERAL (
+				(`+due+` AND NOT probe AND (next_attempt_at, parcel) > (after_at, after_parcel) ORDER BY next_attempt_at, parcel LIMIT most)
+				UNION ALL
+				(SELECT * FROM (`+due+` AND probe ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000) latest
+					ORDER BY attempts, next_attempt_at DESC, parcel DESC LIMIT 1)) due)
+		`+withParcels+` WHERE bytes_before < $9 ORDER BY n, d.next_attempt_at, d.parcel`),
+		names, afterAt, afterParcel, most, probe, f.Now, held, heldBy, f.Bytes)
+	return pgx.CollectRows(rows, scanDelivery)
+}
+
+// addFollowers shares the room that an endpoint's due rows left among their keys.
+// Without followers, a busy key would move by one event a commit.
+func (s *Store) addFollowers(ctx context.Context, tx pgx.Tx, shares []*Share, bytes int) error {
+	var runs []*Run
+	var endpoints []string
+	var keys, seqs []int64
+	var most []int
+	byQueue := map[Queue]*Run{}
+	for _, share := range shares {
+		for i := range share.Runs {
+			run := &share.Runs[i]
+			if head, each := run.Deliveries[0], share.Rows/len(share.Runs)-1; head.Seq != 0 && each > 0 {
+				byQueue[head.queue()], runs, most = run, append(runs, run), append(most, each)
+				endpoints, keys, seqs = append(endpoints, head.Endpoint), append(keys, int64(head.Key)), append(seqs, head.Seq)
+			}
+		}
+	}
+	if len(runs) == 0 || bytes <= 0 {
 		return nil
 	}
-	each := room / len(keys)
 	rows, _ := tx.Query(ctx, s.sql(`
 		WITH d AS (
 			SELECT next.*, sum(size) OVER (ORDER BY next.seq ROWS UNBOUNDED PRECEDING) - size AS bytes_before
-			FROM unnest($2::bigint[], $3::bigint[]) AS head (key_hash, seq), LATERAL (
-				SELECT * FROM {schema}.deliveries WHERE endpoint = $1 AND key_hash = head.key_hash AND seq > head.seq
-				ORDER BY seq LIMIT $4) next)
-		`+withParcels+` WHERE bytes_before < $5 ORDER BY d.seq`), endpoint, keys, seqs, each, bytes)
+			FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::int[]) AS head (endpoint, key_hash, seq, most), LATERAL (
+				SELECT * FROM {schema}.deliveries WHERE endpoint = head.endpoint AND key_hash = head.key_hash AND seq > head.seq
+				ORDER BY seq LIMIT most) next)
+		`+withParcels+` WHERE bytes_before < $5 ORDER BY d.seq`), endpoints, keys, seqs, most, bytes)
 	followers, err := pgx.CollectRows(rows, scanDelivery)
 	for _, d := range followers {
-		byKey[d.Key].Deliveries = append(byKey[d.Key].Deliveries, d)
+		byQueue[d.queue()].Deliveries = append(byQueue[d.queue()].Deliveries, d)
 		bytes -= d.Event.Size()
 	}
-	for _, run := range byKey {
-		run.Whole = bytes > 0 && len(run.Deliveries) <= each
+	for i, run := range runs {
+		run.Whole = bytes > 0 && len(run.Deliveries) <= most[i]
 	}
 	return err
-}
-
-// Probe fetches one due row with which to try an endpoint that is down: the
-// least tried of the latest, so that a few events which it always refuses
-// can't make it look down for ever.
-func (s *Store) Probe(ctx context.Context, f Fetch) (runs []Run, err error) {
-	err = s.tx(ctx, "fetch a delivery to probe with", func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(`
-			WITH d AS (
-				SELECT * FROM (
-					SELECT * FROM {schema}.deliveries
-					WHERE endpoint = $1 AND state = 'pending' AND NOT blocked AND next_attempt_at <= $2
-						AND parcel NOT IN (SELECT unnest($3::bigint[]))
-					ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000) latest
-				ORDER BY attempts, next_attempt_at DESC, parcel DESC LIMIT 1)
-			`+withParcels), f.Endpoint, f.Now, f.Held)
-		found, err := pgx.CollectRows(rows, scanDelivery)
-		if len(found) > 0 {
-			runs = []Run{{Deliveries: found}}
-		}
-		return err
-	})
-	return runs, err
-}
-
-// Backlog sums up an endpoint's pending rows.
-type Backlog struct {
-	NextDue time.Time // zero: never
-	Ordered bool      // some row holds a place in a key's order
-}
-
-// Backlogs gives each endpoint's backlog, counting as due only what is due after the given time.
-func (s *Store) Backlogs(ctx context.Context, endpoints []string, after time.Time) (backlogs []Backlog, err error) {
-	err = s.tx(ctx, "look for due deliveries", func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(`
-			SELECT
-				(SELECT next_attempt_at FROM {schema}.deliveries
-					WHERE endpoint = e.name AND state = 'pending' AND NOT blocked AND next_attempt_at > $2
-					ORDER BY next_attempt_at LIMIT 1),
-				(SELECT seq FROM {schema}.deliveries WHERE endpoint = e.name AND seq IS NOT NULL
-					ORDER BY key_hash, seq LIMIT 1) IS NOT NULL
-			FROM unnest($1::text[]) WITH ORDINALITY AS e (name, n) ORDER BY n`), endpoints, after)
-		backlogs, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (b Backlog, err error) {
-			var due pgtype.Timestamptz
-			err = row.Scan(&due, &b.Ordered)
-			b.NextDue = due.Time
-			return b, err
-		})
-		return err
-	})
-	return backlogs, err
 }

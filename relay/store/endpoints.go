@@ -2,47 +2,104 @@ package store
 
 import (
 	"context"
+	"time"
 
+	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
-// Route is what decides which events an endpoint collects, and in what order.
-type Route struct {
-	Name    string
-	Types   endpoint.Patterns
-	Ordered bool
+// State is what an endpoint does with its events.
+type State string
+
+// The states.
+const (
+	Active   State = "active"   // it is sent them
+	Paused   State = "paused"   // it collects them
+	Disabled State = "disabled" // it misses them
+)
+
+// Endpoint is a row of the endpoints table, whose definition explains each field.
+type Endpoint struct {
+	Name     string
+	ID       int64
+	Revision int64
+	Tenant   string // empty: all
+	State    State
+	Reason   string
+	Problem  string
+	Types    string
+	Filter   string
+	Ordered  bool
+	Sealed   []byte
+
+	CreatedAt    time.Time
+	SinceLSN     pglogrepl.LSN
+	SinceXID     *int64
+	FailingSince *time.Time
+	FailedAt     *time.Time
 }
 
-// Routes lists the endpoints.
-func (s *Store) Routes(ctx context.Context) (routes []Route, err error) {
-	err = s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(`SELECT name, types, ordered FROM {schema}.endpoints ORDER BY name`))
-		routes, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (r Route, err error) {
-			var types string
-			if err = row.Scan(&r.Name, &types, &r.Ordered); err == nil {
-				r.Types, err = endpoint.ParsePatterns(types)
-			}
-			return r, err
-		})
-		return err
-	})
-	return routes, err
+// Route parses the settings that choose the endpoint's events.
+func (e Endpoint) Route() (endpoint.Route, error) {
+	return endpoint.ParseRoute(e.Tenant, e.Types, e.Filter)
 }
+
+// Existed reports whether the endpoint was there for a row of the table, given
+// its transaction and its time, which may be zero. In doubt it was.
+func (e Endpoint) Existed(xid int64, createdAt time.Time) bool {
+	if e.SinceXID != nil {
+		return xid >= *e.SinceXID
+	}
+	return createdAt.IsZero() || !createdAt.Before(e.CreatedAt)
+}
+
+func (s *Store) selectEndpoints(ctx context.Context, tx pgx.Tx, where string, args ...any) ([]Endpoint, error) {
+	rows, _ := tx.Query(ctx, s.sql(`
+		SELECT name, id, revision, coalesce(tenant, ''), state, reason, problem, types, filter, ordered, sealed,
+			created_at, since_lsn::text, since_xid, failing_since, failed_at
+		FROM {schema}.endpoints `+where), args...)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Endpoint])
+}
+
+// HasEndpoints reports whether there is any endpoint.
+func (s *Store) HasEndpoints(ctx context.Context) (has bool, err error) {
+	err = s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {
+		return tx.QueryRow(ctx, s.sql(`SELECT EXISTS (SELECT FROM {schema}.endpoints)`)).Scan(&has)
+	})
+	return has, err
+}
+
+// ReasonUnset is why the default endpoint is paused while its variables are gone.
+const ReasonUnset = "the relay was started without OUTBOX_ENDPOINT_URL and OUTBOX_ENDPOINT_SECRET"
 
 // SaveDefault records the default endpoint as the leader knows it. Nil pauses
-// it, so that it collects deliveries while its variables are gone.
+// it, so that it collects deliveries while its variables are gone. An operator's pause outlasts both.
 func (l *Ledger) SaveDefault(ctx context.Context, ep *endpoint.Endpoint) error {
-	return l.write(ctx, "record the default endpoint", Progress{}, func(ctx context.Context, tx pgx.Tx) (err error) {
+	return l.change(ctx, "record the default endpoint", func(ctx context.Context, c *Change) (err error) {
 		if ep == nil {
-			_, err = tx.Exec(ctx, l.sql(`UPDATE {schema}.endpoints SET state = 'paused' WHERE name = $1`), endpoint.DefaultName)
+			_, err = c.Exec(ctx, l.sql(`UPDATE {schema}.endpoints SET state = 'paused', reason = $2 WHERE name = $1 AND state = 'active'`),
+				endpoint.DefaultName, ReasonUnset)
 			return err
 		}
-		_, err = tx.Exec(ctx, l.sql(`
-			INSERT INTO {schema}.endpoints (name, url, dialect, state, types, ordered) VALUES ($1, $2, $3, 'active', $4, $5)
-			ON CONFLICT (name) DO UPDATE SET url = $2, dialect = $3, state = 'active', types = $4, ordered = $5`),
-			ep.Name, ep.Origin(), string(ep.Dialect), ep.Types.String(), ep.Ordered)
+		shown := ep.Masked()
+		_, err = c.Exec(ctx, l.sql(`
+			INSERT INTO {schema}.endpoints AS e (name, url, dialect, state, types, filter, ordered, settings, since_lsn, since_xid)
+			VALUES ($1, $2, $3, 'active', $4, $5, $6, $7, '0/0', 0)
+			ON CONFLICT (name) DO UPDATE SET url = $2, dialect = $3, types = $4, filter = $5, ordered = $6, settings = $7,
+				state = CASE WHEN e.reason = $8 THEN 'active' ELSE e.state END, reason = coalesce(nullif(e.reason, $8), '')`),
+			ep.Name, ep.Origin(), string(ep.Dialect), shown.Types, shown.Filter, ep.Ordered, shown, ReasonUnset)
+		return err
+	})
+}
+
+// Reseal replaces an endpoint's sealed settings with the same ones under another key, unless they have changed.
+func (l *Ledger) Reseal(ctx context.Context, names []string, old, sealed [][]byte) error {
+	return l.change(ctx, "seal the endpoints with the first key", func(ctx context.Context, c *Change) error {
+		_, err := c.Exec(ctx, l.sql(`
+			UPDATE {schema}.endpoints e SET sealed = u.sealed FROM unnest($1::text[], $2::bytea[], $3::bytea[]) AS u (name, old, sealed)
+			WHERE e.name = u.name AND e.sealed = u.old`), names, old, sealed)
 		return err
 	})
 }

@@ -17,12 +17,13 @@ GRANT INSERT, SELECT (id, created_at, insert_order) ON {schema}.events TO {role}
 }
 
 // writtenTables are the tables that the relay changes.
-var writtenTables = []string{"attempts", "checkpoint", "deliveries", "endpoints", "heals", "leadership", "parcels"}
+var writtenTables = []string{"attempts", "checkpoint", "deliveries", "discards", "endpoints", "erasures", "heals", "leadership", "parcels"}
 
 // GrantRelay is the SQL that lets role run the relay on a schema it does not own.
 func GrantRelay(schema, role string) string {
 	return grant(schema, role, `GRANT USAGE ON SCHEMA {schema} TO {role};
-GRANT SELECT ON {schema}.events, {schema}.migrations, {schema}.status TO {role};
+GRANT SELECT ON {schema}.migrations, {schema}.status TO {role};
+GRANT SELECT, INSERT, DELETE ON {schema}.events TO {role};
 GRANT SELECT, INSERT, UPDATE, DELETE ON {schema}.`+strings.Join(writtenTables, ", {schema}.")+` TO {role};
 `)
 }

@@ -10,7 +10,7 @@ import (
 
 // StartHeal stores c as healing, and returns it so. A reason records a possible gap; the first start has none.
 func (l *Ledger) StartHeal(ctx context.Context, c Checkpoint, reason string) (Checkpoint, error) {
-	err := l.write(ctx, "record the start of a table scan", Progress{}, func(ctx context.Context, tx pgx.Tx) error {
+	err := l.write(ctx, "record the start of a table scan", func(ctx context.Context, tx pgx.Tx, _ Counters) error {
 		return l.startHeal(ctx, tx, &c, reason)
 	})
 	return c, err
@@ -20,7 +20,10 @@ func (s *Store) startHeal(ctx context.Context, tx pgx.Tx, c *Checkpoint, reason 
 	// The position may belong to another slot or timeline. Without it the stream
 	// may repeat rows, but those are looked up before they are sent.
 	c.Healing, c.Position = true, event.Position{}
-	if err := s.writeCheckpoint(ctx, tx, *c); err != nil || reason == "" {
+	if err := s.writeCheckpoint(ctx, tx, *c); err != nil {
+		return err
+	}
+	if err := s.rebase(ctx, tx); err != nil || reason == "" {
 		return err
 	}
 	_, err := tx.Exec(ctx, s.sql(`INSERT INTO {schema}.heals (reason) VALUES ($1)`), reason)
@@ -47,7 +50,7 @@ func (s *Store) ForceHeal(ctx context.Context, all bool) error {
 
 // FinishHeal stores c as healed, by a scan that found this many events unsent.
 func (l *Ledger) FinishHeal(ctx context.Context, c Checkpoint, recovered int64) error {
-	return l.write(ctx, "record the end of a table scan", Progress{}, func(ctx context.Context, tx pgx.Tx) error {
+	return l.write(ctx, "record the end of a table scan", func(ctx context.Context, tx pgx.Tx, _ Counters) error {
 		c.Healing = false
 		if err := l.writeCheckpoint(ctx, tx, c); err != nil {
 			return err
@@ -60,14 +63,16 @@ func (l *Ledger) FinishHeal(ctx context.Context, c Checkpoint, recovered int64) 
 // Pair names a delivery by its event and endpoint.
 type Pair struct{ EventID, Endpoint string }
 
-// Handled finds the deliveries of these events that have succeeded or are parked.
+// Handled finds the deliveries of these events that have succeeded, are parked or were discarded.
 func (s *Store) Handled(ctx context.Context, eventIDs []string) (map[Pair]bool, error) {
 	handled := map[Pair]bool{}
 	return handled, s.tx(ctx, "look for finished deliveries", func(ctx context.Context, tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, s.sql(`
 			SELECT event_id, endpoint FROM {schema}.attempts WHERE event_id = ANY ($1) AND status_code BETWEEN 200 AND 299
 			UNION ALL
-			SELECT event_id, endpoint FROM {schema}.deliveries WHERE event_id = ANY ($1)`), eventIDs)
+			SELECT event_id, endpoint FROM {schema}.deliveries WHERE event_id = ANY ($1)
+			UNION ALL
+			SELECT event_id, endpoint FROM {schema}.discards WHERE event_id = ANY ($1)`), eventIDs)
 		var p Pair
 		_, err := pgx.ForEachRow(rows, []any{&p.EventID, &p.Endpoint}, func() error {
 			handled[p] = true

@@ -30,6 +30,7 @@ type Leadership struct {
 	Settings  string // the fingerprint of the last leader's settings
 	Successor string // the fingerprint of a relay that asks to take over, or empty
 	Epoch     int64
+	Revision  int64
 }
 
 // Leadership is polled by every relay, so it is one statement that writes nothing.
@@ -39,8 +40,8 @@ func (s *Store) Leadership(ctx context.Context) (l Leadership, err error) {
 	// A successor renews its request several times a second, so a dead one is soon forgotten.
 	err = s.pool.QueryRow(ctx, s.sql(`
 		SELECT NOT pg_try_advisory_xact_lock_shared($1), settings,
-			CASE WHEN successor_at > now() - interval '3 seconds' THEN successor ELSE '' END, epoch
-		FROM {schema}.leadership, {schema}.checkpoint`), s.LeaderLock()).Scan(&l.Held, &l.Settings, &l.Successor, &l.Epoch)
+			CASE WHEN successor_at > now() - interval '3 seconds' THEN successor ELSE '' END, epoch, revision
+		FROM {schema}.leadership, {schema}.checkpoint`), s.LeaderLock()).Scan(&l.Held, &l.Settings, &l.Successor, &l.Epoch, &l.Revision)
 	return l, s.explain("look for a leader", err)
 }
 
@@ -116,24 +117,18 @@ func (s *Store) Lead(ctx context.Context, c Candidate) (l *Ledger, cp Checkpoint
 	return l, cp, err
 }
 
-// write runs fn in a transaction that holds the checkpoint's lock and stores p.
-func (l *Ledger) write(ctx context.Context, doing string, p Progress, fn func(context.Context, pgx.Tx) error) error {
+// write runs fn in a transaction that holds the checkpoint's lock.
+func (l *Ledger) write(ctx context.Context, doing string, fn func(context.Context, pgx.Tx, Counters) error) error {
 	return l.tx(ctx, doing, func(ctx context.Context, tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, l.sql(`
-			UPDATE {schema}.checkpoint SET
-				lsn = CASE WHEN $4::bigint > 0 THEN $3::text::pg_lsn ELSE lsn END,
-				ordinal = CASE WHEN $4 > 0 THEN $4 ELSE ordinal END,
-				serial = greatest(serial, $5),
-				horizon = greatest(horizon, $6), adopted_horizon = greatest(adopted_horizon, $6),
-				written_by = DEFAULT
-			WHERE epoch = $1 AND pg_postmaster_start_time() = $2`),
-			l.epoch, l.serverStart, p.Position.LSN.String(), p.Position.Ordinal, p.Serial, p.Horizon)
+		var c Counters
+		err := tx.QueryRow(ctx, l.sql(`SELECT serial, revision FROM {schema}.checkpoint
+			WHERE epoch = $1 AND pg_postmaster_start_time() = $2 FOR UPDATE`), l.epoch, l.serverStart).Scan(&c.Serial, &c.Revision)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return ErrDeposed
+		}
 		if err != nil {
 			return err
 		}
-		if tag.RowsAffected() == 0 {
-			return ErrDeposed
-		}
-		return fn(ctx, tx)
+		return fn(ctx, tx, c)
 	})
 }

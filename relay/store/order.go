@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -12,10 +13,10 @@ import (
 // true at each commit is what lets a partial index find due work at once.
 
 // markBlocked sets the flag on each row that enters an order behind another.
-func (s *Store) markBlocked(ctx context.Context, tx pgx.Tx, b *Batch) error {
+func (s *Store) markBlocked(ctx context.Context, tx pgx.Tx, groups ...[]Delivery) error {
 	var entering []*Delivery
 	first := map[Queue]int64{}
-	for _, rows := range [][]Delivery{b.Parked, b.Joined} {
+	for _, rows := range groups {
 		for i := range rows {
 			if d := &rows[i]; d.ordered() {
 				entering = append(entering, d)
@@ -63,32 +64,34 @@ func (s *Store) occupied(ctx context.Context, tx pgx.Tx, queues []Queue) (map[Qu
 	return occupied, err
 }
 
-// queueUnblocks frees the next row of each key whose first row has left the order.
-// It becomes due now, behind the other keys, so that keys take turns.
-func (s *Store) queueUnblocks(changes *pgx.Batch, b *Batch) {
-	left := map[Queue]int64{}
-	for _, d := range b.Delivered {
-		if d.Seq != 0 {
-			left[d.queue()] = max(left[d.queue()], d.Seq)
-		}
-	}
-	for _, d := range b.Failed {
-		if d.Seq != 0 && d.Dead {
-			left[d.queue()] = max(left[d.queue()], d.Seq)
-		}
-	}
+// vacated has the keys whose first row has left the order, with the place that it had.
+type vacated map[Queue]int64
+
+func (v vacated) add(rows pgx.Rows) error {
+	var q Queue
+	var seq int64
+	_, err := pgx.ForEachRow(rows, []any{&q.Endpoint, (*int64)(&q.Key), &seq}, func() error {
+		v[q] = seq
+		return nil
+	})
+	return err
+}
+
+// unblockAfter frees the next row of each key. It becomes due now, behind the other keys, so that keys take turns.
+func (s *Store) unblockAfter(ctx context.Context, tx pgx.Tx, left vacated, now time.Time) error {
 	if len(left) == 0 {
-		return
+		return nil
 	}
 	var endpoints []string
 	var keys, seqs []int64
 	for q, seq := range left {
 		endpoints, keys, seqs = append(endpoints, q.Endpoint), append(keys, int64(q.Key)), append(seqs, seq)
 	}
-	changes.Queue(s.sql(`
+	_, err := tx.Exec(ctx, s.sql(`
 		UPDATE {schema}.deliveries SET blocked = false, next_attempt_at = greatest(next_attempt_at, $4)
 		WHERE blocked AND ctid = ANY (ARRAY(
 			SELECT next.ctid FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS q (endpoint, key_hash, seq), LATERAL (
 				SELECT ctid FROM {schema}.deliveries WHERE endpoint = q.endpoint AND key_hash = q.key_hash AND seq > q.seq
-				ORDER BY seq LIMIT 1) next))`), endpoints, keys, seqs, b.Now)
+				ORDER BY seq LIMIT 1) next))`), endpoints, keys, seqs, now)
+	return err
 }

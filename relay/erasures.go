@@ -1,0 +1,45 @@
+package relay
+
+import (
+	"github.com/outbox-relay/outbox-relay/relay/event"
+	"github.com/outbox-relay/outbox-relay/relay/source"
+	"github.com/outbox-relay/outbox-relay/relay/store"
+)
+
+// erasures keeps erased events that the WAL, or an adopted table, still holds from being sent.
+type erasures struct {
+	byDigest map[store.Digest]store.Erasure
+	latest   store.Erasure // bounds them all, so that later events are not even hashed
+}
+
+func (es *erasures) add(list []store.Erasure) {
+	for _, erasure := range list {
+		if es.byDigest == nil {
+			es.byDigest = map[store.Digest]store.Erasure{}
+		}
+		es.byDigest[erasure.Digest] = erasure
+		es.latest.LSN, es.latest.XID = max(es.latest.LSN, erasure.LSN), max(es.latest.XID, erasure.XID)
+	}
+}
+
+// cover reports whether the item's event was erased after it was committed.
+func (es *erasures) cover(item source.Item) bool {
+	before := func(erasure store.Erasure) bool {
+		if item.Scanned() {
+			return item.Writer < erasure.XID
+		}
+		return item.Position.LSN < erasure.LSN
+	}
+	if !before(es.latest) {
+		return false
+	}
+	for _, digest := range store.Digests(item.Event) {
+		if erasure, found := es.byDigest[digest]; found && before(erasure) {
+			return true
+		}
+	}
+	return false
+}
+
+// name reports whether the event's id, key or tenant was erased at any time.
+func (es *erasures) name(e *event.Event) bool { return es.cover(source.Item{Event: e}) }

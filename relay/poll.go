@@ -1,0 +1,56 @@
+package relay
+
+import (
+	"context"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/store"
+)
+
+// poll finds, in one query for all lanes, the rows that the engine does not
+// know of: those of an earlier term, and those that someone else made due.
+func (e *engine) poll(ctx context.Context) error {
+	if time.Now().Before(e.pollAt) {
+		return nil
+	}
+	backlogs, err := e.ledger.Backlogs(ctx)
+	if err != nil {
+		return err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now := time.Now()
+	crowded := e.waitingWeight() > heldBudget/2 && len(e.lanes) > 1
+	for _, l := range e.lanes {
+		b := backlogs[l.Name]
+		l.dueAt, l.orderedRows, l.cursor = b.NextDue, b.Ordered, store.Cursor{}
+		if l.dueAt.IsZero() || l.dueAt.After(now) {
+			l.caughtUp()
+		}
+		if crowded && l.stalled(now) {
+			e.shedWaiting(l, now, hasRow)
+		}
+		if l.State == store.Disabled && !l.dueAt.IsZero() {
+			e.toSweep[l] = struct{}{}
+		}
+	}
+	e.fetchBy(now)
+	// Thousands of endpoints that all have rows make it dearer, and so rarer.
+	e.pollAt = now.Add(max(pollEvery, time.Duration(len(backlogs))*time.Millisecond/2))
+	return nil
+}
+
+// sweep makes some of a disabled lane's pending rows dead.
+func (e *engine) sweep(ctx context.Context) error {
+	for l := range e.toSweep {
+		more, err := e.ledger.KillPending(ctx, l.Name)
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if !more {
+			delete(e.toSweep, l)
+		}
+		signal(e.wake)
+		return err
+	}
+	return nil
+}
