@@ -29,6 +29,11 @@ func (a *Admin) ClaimFresh(ctx context.Context, force bool) (string, error) {
 		return "", errors.New("this does not look like a copy, and --fresh would drop its unsent events: " +
 			"give a copy an OUTBOX_ENVIRONMENT of its own, or add --force")
 	}
+	// An operator's shell may simply lack the label that the relays have.
+	if a.target.Environment == "" && cp.CopyError(cp.Environment) == nil && !force {
+		return "", fmt.Errorf("OUTBOX_ENVIRONMENT is unset here, and nothing else tells this database from %q, whose unsent events --fresh would drop: "+
+			"give a copy an OUTBOX_ENVIRONMENT of its own, or add --force", cp.Environment)
+	}
 	dropped, err := a.store.ClaimFresh(ctx, a.target.Environment)
 	return fmt.Sprintf("Claimed. Unfinished deliveries dropped: %d. The relay will send only events written from now on.", dropped), err
 }

@@ -105,6 +105,8 @@ func diagnose(cp store.Checkpoint, f found) diagnosis {
 	case promoted:
 		// The slot may have passed a commit of ours that the standby never got.
 		return keep("a standby was promoted")
+	case cp.Released != 0 && f.slot.Confirmed > cp.Released:
+		return keep("something else moved the replication slot, or made it anew")
 	case f.adopted != cp.AdoptedTable:
 		return keep("OUTBOX_TABLE has changed")
 	case f.publication.Membership != cp.Membership:

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pglogrepl"
-	"go.uber.org/zap"
 
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
@@ -28,12 +27,21 @@ func (t *term) feed(ctx context.Context, help func(func(context.Context) error))
 	t.stream.Store(stream)
 	help(stream.Report)
 	t.streamed = true
-	t.working(ctx, t.ledger.Store, "streaming", zap.String("slot", t.checkpoint.Slot))
+	if !t.ledger.AfterFault {
+		t.sayStreaming(ctx)
+	}
 
 	var visible source.Snapshot
 	err = stream.Read(ctx, func(items []source.Item, through pglogrepl.LSN) error {
-		if t.synchronous.Load() {
+		// The rows behind a new description may have lost columns, or overtaken rows that were skipped.
+		suspect := len(items) > 0 && stream.Redescribed()
+		if suspect || t.synchronous.Load() {
 			if err := t.awaitVisible(ctx, items, &visible); err != nil {
+				return err
+			}
+		}
+		if suspect {
+			if err := t.checkOutbox(ctx); err != nil {
 				return err
 			}
 		}
@@ -45,8 +53,11 @@ func (t *term) feed(ctx context.Context, help func(func(context.Context) error))
 		}
 		return nil
 	})
-	if errors.Is(err, errDrained) {
+	switch {
+	case errors.Is(err, errDrained):
 		return t.awaitIdle(ctx)
+	case source.Undecodable(err):
+		return errors.Join(err, t.ledger.ForgetPublication(ctx))
 	}
 	return err
 }
@@ -55,9 +66,14 @@ func (t *term) openStream(ctx context.Context) (*source.Stream, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
 	defer cancel()
 	cp := t.checkpoint
-	slot, err := source.InspectSlot(ctx, t.ledger.Pool(), cp.Slot)
+	slot, err := t.inspectSlot(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if cp.Released != 0 {
+		if err := t.ledger.SaveReleased(ctx, 0); err != nil {
+			return nil, err
+		}
 	}
 	return t.conn.Stream(ctx, t.outbox, source.StreamStart{Slot: cp.Slot, Confirmed: slot.Confirmed, After: cp.Position, Overlap: cp.Overlap})
 }
@@ -66,16 +82,16 @@ func (t *term) openStream(ctx context.Context) (*source.Stream, error) {
 // synchronous replication a commit is streamed before the standby has it, and
 // a receiver that called back would find nothing.
 func (t *term) awaitVisible(ctx context.Context, items []source.Item, snapshot *source.Snapshot) error {
-	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
-	defer cancel()
+	defer t.awaitingStandby.Store(false)
 	for _, item := range items {
 		for pause := time.Duration(0); !snapshot.Sees(item.XID); pause = min(2*pause+time.Millisecond/2, 100*time.Millisecond) {
+			t.awaitingStandby.Store(pause > 0)
 			err := sleep(ctx, pause)
 			if err == nil {
-				*snapshot, err = source.TakeSnapshot(ctx, t.ledger.Pool())
+				*snapshot, err = bounded(ctx, t.ledger.Store, source.TakeSnapshot)
 			}
 			if err != nil {
-				return fmt.Errorf("wait for transaction %d to become visible: %w: check that the synchronous standby is connected", item.XID, err)
+				return fmt.Errorf("wait for transaction %d to become visible: %w", item.XID, err)
 			}
 		}
 	}

@@ -27,14 +27,23 @@ func (t *term) heal(ctx context.Context) error {
 		if err := t.awaitOlderTransactions(groupCtx); err != nil {
 			return err
 		}
+		if !t.ledger.AfterFault {
+			t.working(ctx, t.ledger.Store, "scanning the table")
+		}
 		return t.scan(groupCtx)
 	})
 	group.Go(func() error { return t.holdLock(ctx, scanned) })
 	return group.Wait()
 }
 
+func (t *term) inspectSlot(ctx context.Context) (source.Slot, error) {
+	return bounded(ctx, t.ledger.Store, func(ctx context.Context, db source.DB) (source.Slot, error) {
+		return source.InspectSlot(ctx, db, t.checkpoint.Slot)
+	})
+}
+
 func (t *term) ensureSlot(ctx context.Context) error {
-	slot, err := source.InspectSlot(ctx, t.ledger.Pool(), t.checkpoint.Slot)
+	slot, err := t.inspectSlot(ctx)
 	if err != nil || slot.Exists {
 		return err
 	}
@@ -52,12 +61,12 @@ func (t *term) ensureSlot(ctx context.Context) error {
 
 // awaitOlderTransactions waits until the scan can see every commit that the stream will not show.
 func (t *term) awaitOlderTransactions(ctx context.Context) error {
-	xid, err := source.NewXID(ctx, t.ledger.Pool())
+	xid, err := bounded(ctx, t.ledger.Store, source.NewXID)
 	if err != nil {
 		return err
 	}
 	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
-		server, err := inspect(ctx, t.ledger.Store)
+		server, err := bounded(ctx, t.ledger.Store, source.Inspect)
 		if err != nil || server.OldestXID > xid {
 			return err
 		}
@@ -73,7 +82,7 @@ func (t *term) awaitOlderTransactions(ctx context.Context) error {
 }
 
 func (t *term) reportOpenTransactions(ctx context.Context) error {
-	writers, err := source.OldestWriters(ctx, t.ledger.Pool())
+	writers, err := bounded(ctx, t.ledger.Store, source.OldestWriters)
 	if err == nil {
 		t.waiting(ctx, fmt.Sprintf("the slot and the table scan need the open write transactions to end (%s): "+
 			"let them finish, or end them with pg_terminate_backend", writers))

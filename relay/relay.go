@@ -71,6 +71,7 @@ func Run(ctx context.Context, o Options, log *zap.Logger) error {
 	}
 	err := p.run(ctx)
 	if err == nil {
+		p.leave(ctx)
 		log.Info("stopped")
 	}
 	return err
@@ -82,6 +83,7 @@ func (p *process) run(ctx context.Context) error {
 	for {
 		began := time.Now()
 		p.streamed = false
+		p.state.setLeading(false)
 		err := p.standBy(ctx)
 		if err == nil {
 			err = p.lead(ctx)

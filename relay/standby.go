@@ -27,13 +27,18 @@ func (p *process) standBy(ctx context.Context) error {
 		return err
 	}
 
-	for began := time.Now(); ; {
+	for began, checked := time.Now(), false; ; checked = true {
 		l, err := st.Leadership(ctx)
 		if err != nil {
 			return err
 		}
 		if !l.Held && (l.Successor == "" || l.Successor == p.settings) {
 			return nil
+		}
+		if !checked {
+			if err := p.checkSuccession(ctx, st); err != nil {
+				return err
+			}
 		}
 		if l.Held && l.Settings == p.settings {
 			p.newcomer = false
@@ -61,13 +66,13 @@ func (p *process) checkFit(ctx context.Context, st *store.Store) (source.Server,
 	if err := st.Ping(ctx); err != nil {
 		return source.Server{}, err
 	}
-	server, err := inspect(ctx, st)
+	server, err := bounded(ctx, st, source.Inspect)
 	if err != nil {
 		return server, err
 	}
 	// Migrate even if streaming must wait, so that the application can write.
 	if p.Migrate && !server.InRecovery && server.Major >= 14 {
-		if _, err := st.Migrate(ctx); err != nil {
+		if err := p.migrate(ctx, st); err != nil {
 			return server, err
 		}
 	}
@@ -91,9 +96,44 @@ func (p *process) checkFit(ctx context.Context, st *store.Store) (source.Server,
 	return server, err
 }
 
-// inspect reads the server's state, within the store's timeout.
-func inspect(ctx context.Context, st *store.Store) (source.Server, error) {
+// checkSuccession fails where a takeover would. Otherwise a relay could stand
+// by in seeming health, and show its fault only when the leader has gone.
+func (p *process) checkSuccession(ctx context.Context, st *store.Store) error {
 	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
 	defer cancel()
-	return source.Inspect(ctx, st.Pool())
+	cp, err := st.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	outbox, err := p.Outbox(ctx, st, cp)
+	if err != nil {
+		return err
+	}
+	if err := p.CheckStart(ctx, st, cp, outbox); err != nil {
+		return err
+	}
+	conn, err := p.Connect(ctx)
+	if err == nil {
+		conn.Close()
+	}
+	if source.Crowded(err) {
+		return nil // the leader will leave a place
+	}
+	return err
+}
+
+// migrate has no time limit, so it says when it is slow.
+func (p *process) migrate(ctx context.Context, st *store.Store) error {
+	defer time.AfterFunc(store.Timeout, func() {
+		p.waiting(ctx, "the migration has not finished: look for a lock, an absent synchronous standby or a broken network")
+	}).Stop()
+	_, err := st.Migrate(ctx)
+	return err
+}
+
+// bounded runs one of the source's queries within the store's timeout.
+func bounded[T any](ctx context.Context, st *store.Store, query func(context.Context, source.DB) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
+	defer cancel()
+	return query(ctx, st.Pool())
 }

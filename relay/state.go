@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -9,42 +10,102 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
-// state is what the relay last said of itself, so that it says it once.
+const (
+	// A lasting reason to wait is repeated: in the log for whoever looks late,
+	// and in Postgres because another relay may have replaced it there.
+	logAgainAfter   = time.Minute
+	storeAgainAfter = 5 * time.Second
+	// reportTimeout is short, since the fault may be that Postgres is away, and then the log has to do.
+	reportTimeout = 2 * time.Second
+)
+
+// state is what the relay last said of itself, in the log and for the status command.
 type state struct {
-	message string
-	reason  string
-	at      time.Time
+	mu sync.Mutex
+
+	message            string // what it is doing; empty while it waits
+	reason             string // why it waits
+	loggedAt, storedAt time.Time
+
+	leading bool // it has fenced the checkpoint since it last stood by
+	// ownReport is a stored reason that concerns this relay alone. What stops a
+	// leader may stop the next one too, so only a leader withdraws that.
+	ownReport bool
 }
 
-// waiting tells the log and the status command why the relay can't go on.
-// A lasting reason is repeated once a minute.
+// setLeading marks the start of a term, or the end of one.
+func (s *state) setLeading(leading bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.leading, s.message = leading, ""
+}
+
+// waiting says why the relay can't go on.
 func (p *process) waiting(ctx context.Context, reason string) {
-	if p.state.reason == reason && time.Since(p.state.at) < time.Minute {
+	s := &p.state
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.reason != reason || time.Since(s.loggedAt) > logAgainAfter {
+		s.message, s.reason, s.loggedAt, s.storedAt = "", reason, time.Now(), time.Time{}
+		p.log.Warn("waiting", zap.String("reason", reason))
+	}
+	if time.Since(s.storedAt) < storeAgainAfter {
 		return
 	}
-	p.state = state{message: "waiting", reason: reason, at: time.Now()}
-	p.log.Warn("waiting", zap.String("reason", reason))
-
-	// The fault may be that Postgres is away, and then the log has to do.
-	if st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay", 1); err == nil {
-		defer st.Close()
-		p.report(ctx, st, reason)
+	s.ownReport = s.ownReport || !s.leading
+	if p.report(ctx, nil, func(ctx context.Context, st *store.Store) error {
+		return st.ReportWaiting(ctx, p.name, reason, s.leading)
+	}) {
+		s.storedAt, s.ownReport = time.Now(), !s.leading
 	}
 }
 
-// working says that the relay is streaming or standing by.
+// working says what the relay is doing, and withdraws any reason to wait.
 func (p *process) working(ctx context.Context, st *store.Store, message string, fields ...zap.Field) {
-	if p.state.message != message {
-		p.state = state{message: message}
-		p.report(ctx, st, "")
-		p.log.Info(message, fields...)
+	s := &p.state
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.message == message {
+		return
+	}
+	if (s.leading || s.ownReport) && !p.withdraw(ctx, st) {
+		return // the caller's next round tries again
+	}
+	s.message, s.reason = message, ""
+	p.log.Info(message, fields...)
+}
+
+// leave withdraws a reason that would outlive the relay that it concerns.
+func (p *process) leave(ctx context.Context) {
+	p.state.mu.Lock()
+	defer p.state.mu.Unlock()
+	if p.state.ownReport {
+		p.state.leading = false
+		p.withdraw(context.WithoutCancel(ctx), nil)
 	}
 }
 
-func (p *process) report(ctx context.Context, st *store.Store, reason string) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
+func (p *process) withdraw(ctx context.Context, st *store.Store) bool {
+	done := p.report(ctx, st, func(ctx context.Context, st *store.Store) error {
+		return st.WithdrawWaiting(ctx, p.name, p.state.leading)
+	})
+	p.state.ownReport = p.state.ownReport && !done
+	return done
+}
+
+// report runs write on st or, if that is nil, on a new connection. It returns whether that worked.
+func (p *process) report(ctx context.Context, st *store.Store, write func(context.Context, *store.Store) error) bool {
+	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
-	if err := st.ReportWaiting(ctx, p.name, reason); err != nil {
+	var err error
+	if st == nil {
+		if st, err = store.Open(p.DatabaseURL, p.Schema, "outbox-relay", 1); err != nil {
+			return false
+		}
+		defer st.Close()
+	}
+	if err = write(ctx, st); err != nil {
 		p.log.Debug("could not store the relay's state", zap.Error(err))
 	}
+	return err == nil
 }

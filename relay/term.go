@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pglogrepl"
+	"go.uber.org/zap"
 
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
@@ -30,8 +31,10 @@ type term struct {
 	epoch       int64
 	checkpoint  store.Checkpoint
 
-	stream      atomic.Pointer[source.Stream] // nil until any heal is done
-	synchronous atomic.Bool                   // commits wait for a standby
+	stream          atomic.Pointer[source.Stream] // nil until any heal is done
+	synchronous     atomic.Bool                   // commits wait for a standby
+	awaitingStandby atomic.Bool                   // the feeder holds such a commit
+	progress        progress                      // the watcher's
 
 	sampleMu sync.Mutex
 	sample   source.Server // the next horizon, once the stream has passed it
@@ -39,8 +42,8 @@ type term struct {
 
 // lead takes the leader's lock if it is still free, and serves one term.
 func (p *process) lead(ctx context.Context) error {
-	// For the keeper, the watcher, and a scan with its look-ups.
-	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 4)
+	// For the keeper, the watcher and the feeder.
+	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 3)
 	if err != nil {
 		return err
 	}
@@ -65,7 +68,21 @@ func (p *process) lead(ctx context.Context) error {
 	if err := t.prepare(starting, st); err != nil {
 		return err
 	}
+	defer t.release(ctx)
 	return t.serve(ctx)
+}
+
+// release records where the slot was left, so that the next leader can tell if something else has moved it.
+func (t *term) release(ctx context.Context) {
+	stream := t.stream.Load()
+	if stream == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
+	defer cancel()
+	if err := t.ledger.SaveReleased(ctx, stream.Confirmed()); err != nil {
+		t.log.Debug("could not record the slot's last position", zap.Error(err))
+	}
 }
 
 // lock takes the leader's lock, unless another relay got there first.
@@ -97,6 +114,7 @@ func (t *term) prepare(ctx context.Context, st *store.Store) (err error) {
 		return err
 	}
 	t.epoch = t.checkpoint.Epoch
+	t.state.setLeading(true)
 	if err := t.checkpoint.CopyError(t.Environment); err != nil {
 		return err
 	}
@@ -178,7 +196,6 @@ func (t *term) serve(stop context.Context) error {
 	defer time.AfterFunc(lastCommitTimeout, stopKeeping).Stop()
 	<-kept
 
-	t.state = state{}
 	if err := context.Cause(alive); err != nil || !errors.Is(fed, errDrained) {
 		return err
 	}

@@ -16,8 +16,6 @@ const (
 	// lease is how long after a good check requests may start. It is shorter than
 	// the time in which Postgres evicts a frozen leader, so one that thaws sends nothing.
 	lease = 10 * time.Second
-	// maxSilence is how long a server that is asked for a reply each second may say nothing.
-	maxSilence = 15 * time.Second
 )
 
 // watch checks, until something is wrong, for what the stream would not tell us.
@@ -29,6 +27,9 @@ func (t *term) watch(ctx context.Context, yield func()) error {
 		}
 		began := time.Now()
 		reason, err := t.check(ctx)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return fmt.Errorf("the database has not answered for %s: check it and the network: %w", store.Timeout, err)
+		}
 		if err != nil {
 			return err
 		}
@@ -45,7 +46,6 @@ func (t *term) watch(ctx context.Context, yield func()) error {
 func (t *term) check(ctx context.Context) (reason string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
 	defer cancel()
-	db := t.ledger.Pool()
 
 	l, err := t.ledger.Leadership(ctx)
 	switch {
@@ -59,7 +59,7 @@ func (t *term) check(ctx context.Context) (reason string, err error) {
 		reason = "a relay with other settings has started"
 	}
 
-	server, err := source.Inspect(ctx, db)
+	server, err := source.Inspect(ctx, t.ledger.Pool())
 	if err == nil {
 		err = errors.Join(server.Problems()...)
 	}
@@ -68,27 +68,27 @@ func (t *term) check(ctx context.Context) (reason string, err error) {
 	}
 	t.synchronous.Store(server.SyncStandbys != "")
 
-	if t.stream.Load() != nil && t.conn.Silence() > maxSilence {
-		if busy, err := source.Busy(ctx, db, t.conn.PID); err != nil || !busy {
-			return "", errors.Join(fmt.Errorf("the replication connection has been silent for %s: check the network", maxSilence), err)
-		}
-	}
-
-	outbox, err := source.Describe(ctx, db, t.Schema, t.outbox.Adoption)
-	if err != nil {
+	if err := t.checkOutbox(ctx); err != nil {
 		return "", err
-	}
-	publication, err := source.InspectPublication(ctx, db, outbox)
-	if err != nil {
-		return "", err
-	}
-	if publication != t.publication || !slices.Equal(outbox.Tables, t.outbox.Tables) {
-		// At once, so that few events overtake those that Postgres may have skipped.
-		return "", errors.New("the publication or an outbox table has changed")
 	}
 	// The publication was whole after this sample, so the stream skipped nothing before it.
 	t.advanceHorizon(server)
-	return reason, nil
+	return reason, t.checkProgress(ctx, server)
+}
+
+// checkOutbox fails unless the tables and the publication are as the term found them.
+func (t *term) checkOutbox(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
+	defer cancel()
+	outbox, err := source.Describe(ctx, t.ledger.Pool(), t.Schema, t.outbox.Adoption)
+	if err != nil {
+		return err
+	}
+	publication, err := source.InspectPublication(ctx, t.ledger.Pool(), outbox)
+	if err == nil && (publication != t.publication || !slices.Equal(outbox.Tables, t.outbox.Tables)) {
+		return errors.New("the publication or an outbox table has changed")
+	}
+	return err
 }
 
 // advanceHorizon hands the engine the sampled horizon once the stream is

@@ -139,6 +139,8 @@ CREATE TABLE {schema}.checkpoint (
     slot            text NOT NULL DEFAULT '',
     publication_oid bigint NOT NULL DEFAULT 0,
     membership      text NOT NULL DEFAULT '',
+    -- Where the last leader left the slot. Zero while one streams, and after a crash.
+    released_lsn    pg_lsn NOT NULL DEFAULT '0/0',
 
     -- Rows from 64-bit transaction ids below a table's horizon are durable, so
     -- a heal starts there. Those below its floor are never to be sent.

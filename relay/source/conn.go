@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -43,10 +42,7 @@ func Connect(ctx context.Context, cfg *pgconn.Config) (*Conn, error) {
 	c := &Conn{}
 	cfg = cfg.Copy()
 	cfg.RuntimeParams["replication"] = "database"
-	cfg.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
-		c.input = &timedReader{r: r}
-		return pgproto3.NewFrontend(c.input, w)
-	}
+	c.input = timeReads(cfg)
 	var err error
 	if c.pg, err = pgconn.ConnectConfig(ctx, cfg); err != nil {
 		return nil, explainConnect(err, cfg.User)
@@ -87,6 +83,9 @@ func explainConnect(err error, user string) error {
 	}
 	return fmt.Errorf("open a replication connection: %w: %s", err, fix)
 }
+
+// Crowded reports whether Connect failed for want of a free WAL sender or connection.
+func Crowded(err error) bool { return code(err) == "53300" }
 
 // code is the SQLSTATE of err, or empty.
 func code(err error) string {
@@ -140,29 +139,4 @@ func (c *Conn) Close() {
 		_, _ = io.Copy(io.Discard, socket)
 	}
 	_ = socket.Close()
-}
-
-// timedReader knows how long a read has been waiting. Time in which the relay
-// chose not to read does not count.
-type timedReader struct {
-	r     io.Reader
-	since atomic.Int64 // on the clock of uptime; 0 between reads
-}
-
-var processStart = time.Now()
-
-func uptime() time.Duration { return time.Since(processStart) }
-
-func (t *timedReader) Read(p []byte) (int, error) {
-	t.since.Store(int64(uptime()))
-	defer t.since.Store(0)
-	return t.r.Read(p)
-}
-
-// Silence is how long the relay has been waiting for the server's next byte.
-func (c *Conn) Silence() time.Duration {
-	if since := c.input.since.Load(); since != 0 {
-		return uptime() - time.Duration(since)
-	}
-	return 0
 }

@@ -21,6 +21,8 @@ type Publication struct {
 	Membership string
 	// Fault says how it differs from what the relay needs, or is empty.
 	Fault string
+
+	allTables bool
 }
 
 // InspectPublication compares the publication with the outbox's tables.
@@ -30,17 +32,21 @@ func InspectPublication(ctx context.Context, db DB, o Outbox) (p Publication, er
 	// Row filters and column lists are read through JSON, since 14 lacks those columns.
 	err = db.QueryRow(ctx, `
 		SELECT p.oid::bigint, concat_ws(' ', p.xmin, r.entries),
-			pubinsert AND pubviaroot AND NOT (pubupdate OR pubdelete OR puballtables), r.tables, r.narrowed IS TRUE
+			pubinsert AND pubviaroot AND NOT (pubupdate OR pubdelete), puballtables, r.tables, r.narrowed IS TRUE
 		FROM pg_publication p, LATERAL (
 			SELECT string_agg(oid::text, ' ' ORDER BY oid) AS entries, array_agg(prrelid) AS tables,
 				bool_or(coalesce(to_jsonb(m) ->> 'prqual', to_jsonb(m) ->> 'prattrs') IS NOT NULL) AS narrowed
 			FROM pg_publication_rel m WHERE prpubid = p.oid AND prrelid = ANY ($2)) r
-		WHERE pubname = $1`, o.Publication, o.tableOIDs()).Scan(&p.OID, &p.Membership, &options, &tables, &narrowed)
+		WHERE pubname = $1`, o.Publication, o.tableOIDs()).Scan(&p.OID, &p.Membership, &options, &p.allTables, &tables, &narrowed)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Publication{Fault: "publication " + o.Publication + " is missing"}, nil
 	}
 	if err != nil {
 		return p, fmt.Errorf("read publication %s: %w", o.Publication, err)
+	}
+	if p.allTables {
+		p.Fault = "publication " + o.Publication + " is for all tables, not for the outbox alone"
+		return p, nil
 	}
 	for _, t := range o.Tables {
 		if !slices.Contains(tables, t.OID) {
@@ -79,6 +85,9 @@ func (p Publication) RepairSQL(o Outbox) string {
 	names := make([]TableName, len(o.Tables))
 	for i, t := range o.Tables {
 		names[i] = t.Name
+	}
+	if p.allTables { // which ALTER can't undo
+		return fmt.Sprintf("DROP PUBLICATION %s; %s", quote(o.Publication), PublicationSQL(o.Publication, names, false))
 	}
 	return PublicationSQL(o.Publication, names, p.OID != 0)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,19 +19,38 @@ const rowAge = "(($1::bigint - xmin::text::bigint) & 4294967295)"
 // Scan passes on the rows that each table has at or past its horizon, in the
 // order of insertion. It returns the server's state as of its one snapshot.
 func Scan(ctx context.Context, pool *pgxpool.Pool, o Outbox, horizon func(Table) int64, emit func([]Item) error) (at Server, err error) {
+	// No timeout suits a scan, so it gets a connection of its own, whose silence is watched.
+	cfg := pool.Config().ConnConfig
+	input := timeReads(&cfg.Config)
+	conn, err := pgx.ConnectConfig(ctx, cfg)
+	if err != nil {
+		return at, fmt.Errorf("connect to scan the table: %w", err)
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	defer conn.Close(ctx)
+	var pid atomic.Int32
+	go func() { fail(input.watch(ctx, pool, &pid)) }()
+
 	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + fmt.Sprintf(textFormat, "LOCAL") +
-		"SET LOCAL row_security = off; SET LOCAL jit = off;" + fmt.Sprintf(noTimeouts, true)}
-	err = pgx.BeginTxFunc(ctx, pool, options, func(tx pgx.Tx) error {
+		"SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL lock_timeout = '5s';" + fmt.Sprintf(noTimeouts, true)}
+	err = pgx.BeginTxFunc(ctx, conn, options, func(tx pgx.Tx) error {
 		if at, err = Inspect(ctx, tx); err != nil {
 			return err
 		}
+		pid.Store(at.pid)
 		for _, t := range o.Tables {
-			if err := t.scan(ctx, tx, at.NextXID, horizon(t), emit); err != nil {
+			if err := t.scan(ctx, tx, at.NextXID, horizon(t), emit); code(err) == "55P03" {
+				return fmt.Errorf("scan %s: %w: end the transaction that has locked the table", t.Name, err)
+			} else if err != nil {
 				return fmt.Errorf("scan %s: %w", t.Name, err)
 			}
 		}
 		return nil
 	})
+	if err != nil && ctx.Err() != nil {
+		return at, fmt.Errorf("scan the table: %w", context.Cause(ctx))
+	}
 	return at, err
 }
 

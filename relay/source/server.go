@@ -30,6 +30,8 @@ type Server struct {
 	OldestXID, NextXID int64
 	WAL                pglogrepl.LSN
 	Flushed            pglogrepl.LSN // how far a stream can read
+
+	pid int32 // of the backend that answered
 }
 
 // Inspect reads the server's state.
@@ -41,8 +43,8 @@ func Inspect(ctx context.Context, db DB) (s Server, err error) {
 			(SELECT oid::bigint FROM pg_database WHERE datname = current_database()),
 			txid_snapshot_xmin(txid_current_snapshot()), txid_snapshot_xmax(txid_current_snapshot()),
 			CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_insert_lsn()::text END,
-			CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn()::text END`).
-		Scan(&s.Major, &s.WALLevel, &s.Encoding, &s.InRecovery, &s.SyncStandbys, &s.DatabaseOID, &s.OldestXID, &s.NextXID, &s.WAL, &s.Flushed)
+			CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn()::text END, pg_backend_pid()`).
+		Scan(&s.Major, &s.WALLevel, &s.Encoding, &s.InRecovery, &s.SyncStandbys, &s.DatabaseOID, &s.OldestXID, &s.NextXID, &s.WAL, &s.Flushed, &s.pid)
 	if err != nil {
 		return s, fmt.Errorf("read the server's settings: %w", err)
 	}
@@ -55,7 +57,8 @@ func (s Server) Problems() (problems []error) {
 		problems = append(problems, fmt.Errorf("this is PostgreSQL %d but the relay needs 14 or later: upgrade the server", s.Major))
 	}
 	if s.InRecovery {
-		problems = append(problems, errors.New("the server is a standby: point the relay at the primary, or promote this server"))
+		problems = append(problems, errors.New("the server is a standby: point the relay at the primary "+
+			"(in a URL with several hosts, add target_session_attrs=primary), or promote this server"))
 	}
 	if s.WALLevel != "logical" {
 		problems = append(problems, fmt.Errorf("wal_level is %q but the relay needs \"logical\": "+
@@ -86,14 +89,6 @@ func namesRelay(setting string) bool {
 		}
 	}
 	return false
-}
-
-// Busy reports whether a backend is at work, as opposed to gone or waiting for
-// its client. A walsender can be silent for minutes inside a huge transaction.
-func Busy(ctx context.Context, db DB, pid int32) (busy bool, err error) {
-	err = db.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_stat_activity
-		WHERE pid = $1 AND coalesce(wait_event_type, '') NOT IN ('Client', 'Activity'))`, pid).Scan(&busy)
-	return busy, err
 }
 
 func quote(name ...string) string { return pgx.Identifier(name).Sanitize() }

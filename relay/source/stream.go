@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type Stream struct {
 	received  pglogrepl.LSN
 	confirmed atomic.Uint64
 	report    chan struct{}
+
+	redescribed bool
 }
 
 // StreamStart says where a stream begins.
@@ -87,6 +90,18 @@ func (s *Stream) Read(ctx context.Context, emit func([]Item, pglogrepl.LSN) erro
 	}
 }
 
+// Redescribed reports whether the server has described a table since the last
+// call, as it does after a change to the table or the publication. It is for Read's emit.
+func (s *Stream) Redescribed() bool {
+	was := s.redescribed
+	s.redescribed = false
+	return was
+}
+
+// Undecodable reports whether Read failed at a row from a time when there was
+// no publication. The slot can never pass that row.
+func Undecodable(err error) bool { return code(err) == "42704" }
+
 // next reads one message, which may hold an item, a position to confirm, or neither.
 func (s *Stream) next(frontend *pgproto3.Frontend) (Item, pglogrepl.LSN, error) {
 	message, err := frontend.Receive()
@@ -111,6 +126,9 @@ func (s *Stream) copyData(data []byte) (Item, pglogrepl.LSN, error) {
 		xlog, err := pglogrepl.ParseXLogData(data[1:])
 		if err != nil {
 			return Item{}, 0, err
+		}
+		if bytes.HasPrefix(xlog.WALData, []byte{byte(pglogrepl.MessageTypeRelation)}) {
+			s.redescribed = true
 		}
 		return s.decoder.decode(xlog.WALData)
 	case data[0] == pglogrepl.PrimaryKeepaliveMessageByteID:

@@ -49,6 +49,7 @@ type Checkpoint struct {
 	Identity
 
 	Position       event.Position
+	Released       pglogrepl.LSN
 	Timeline       int32
 	Slot           string
 	PublicationOID int64
@@ -90,14 +91,14 @@ func (s *Store) Checkpoint(ctx context.Context) (c Checkpoint, err error) {
 func (s *Store) readCheckpoint(ctx context.Context, tx pgx.Tx) (c Checkpoint, err error) {
 	err = tx.QueryRow(ctx, s.sql(`
 		SELECT epoch, serial, system_id, database_oid, ledger_oid, environment,
-			lsn::text, ordinal, timeline, slot, publication_oid, membership,
+			lsn::text, ordinal, released_lsn::text, timeline, slot, publication_oid, membership,
 			floor, horizon, adopted_floor, adopted_horizon, adopted_table, adopted_columns, healing, overlap_lsn::text,
 			(SELECT system_identifier::text FROM pg_control_system()),
 			(SELECT oid::bigint FROM pg_database WHERE datname = current_database()),
 			tableoid::bigint, xmin = written_by::xid
 		FROM {schema}.checkpoint`)).Scan(
 		&c.Epoch, &c.Serial, &c.SystemID, &c.DatabaseOID, &c.LedgerOID, &c.Environment,
-		&c.Position.LSN, &c.Position.Ordinal, &c.Timeline, &c.Slot, &c.PublicationOID, &c.Membership,
+		&c.Position.LSN, &c.Position.Ordinal, &c.Released, &c.Timeline, &c.Slot, &c.PublicationOID, &c.Membership,
 		&c.Own.Floor, &c.Own.Horizon, &c.Adopted.Floor, &c.Adopted.Horizon, &c.AdoptedTable, &c.AdoptedColumns, &c.Healing, &c.Overlap,
 		&c.Here.SystemID, &c.Here.DatabaseOID, &c.Here.LedgerOID, &c.SameXIDs)
 	return c, err
@@ -110,12 +111,29 @@ func (s *Store) writeCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) er
 			system_id = $1, database_oid = $2, ledger_oid = $3, environment = $4,
 			lsn = $5::text::pg_lsn, ordinal = $6, timeline = $7, slot = $8, publication_oid = $9, membership = $10,
 			floor = $11, horizon = $12, adopted_floor = $13, adopted_horizon = $14, adopted_table = $15, adopted_columns = $16,
-			healing = $17, overlap_lsn = $18::text::pg_lsn, written_by = DEFAULT`),
+			healing = $17, overlap_lsn = $18::text::pg_lsn, released_lsn = $19::text::pg_lsn, written_by = DEFAULT`),
 		c.SystemID, c.DatabaseOID, c.LedgerOID, c.Environment,
 		c.Position.LSN.String(), c.Position.Ordinal, c.Timeline, c.Slot, c.PublicationOID, c.Membership,
 		c.Own.Floor, c.Own.Horizon, c.Adopted.Floor, c.Adopted.Horizon, c.AdoptedTable, c.AdoptedColumns,
-		c.Healing, c.Overlap.String())
+		c.Healing, c.Overlap.String(), c.Released.String())
 	return err
+}
+
+// SaveReleased records the furthest that a leader has let the slot go, or with zero, that one is moving it again.
+func (l *Ledger) SaveReleased(ctx context.Context, lsn pglogrepl.LSN) error {
+	return l.set(ctx, "record the slot's position", `released_lsn = $1::text::pg_lsn`, lsn.String())
+}
+
+// ForgetPublication has the next leader heal as it would after a dropped publication.
+func (l *Ledger) ForgetPublication(ctx context.Context) error {
+	return l.set(ctx, "ask for a new slot", `publication_oid = 0`)
+}
+
+func (l *Ledger) set(ctx context.Context, doing, assignment string, args ...any) error {
+	return l.write(ctx, doing, Progress{}, func(ctx context.Context, tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, l.sql(`UPDATE {schema}.checkpoint SET `+assignment), args...)
+		return err
+	})
 }
 
 // fence locks the checkpoint and raises its epoch, after which the leader of

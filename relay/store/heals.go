@@ -19,7 +19,7 @@ func (l *Ledger) StartHeal(ctx context.Context, c Checkpoint, reason string) (Ch
 func (s *Store) startHeal(ctx context.Context, tx pgx.Tx, c *Checkpoint, reason string) error {
 	// The position may belong to another slot or timeline. Without it the stream
 	// may repeat rows, but those are looked up before they are sent.
-	c.Healing, c.Position = true, event.Position{}
+	c.Healing, c.Position, c.Released = true, event.Position{}, 0
 	if err := s.writeCheckpoint(ctx, tx, *c); err != nil || reason == "" {
 		return err
 	}

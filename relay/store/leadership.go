@@ -49,15 +49,23 @@ func (s *Store) AskToLead(ctx context.Context, settings string) error {
 	return s.exec(ctx, "ask the leader to make way", `UPDATE {schema}.leadership SET successor = $1, successor_at = now()`, settings)
 }
 
-// ReportWaiting tells the status command why a relay can't go on. An empty reason withdraws it.
-func (s *Store) ReportWaiting(ctx context.Context, relay, reason string) error {
+// ReportWaiting tells the status command why a relay can't go on. One that was leading has no say once another has led.
+func (s *Store) ReportWaiting(ctx context.Context, relay, reason string, leading bool) error {
+	return s.report(ctx, `SET waiter = $1, waiting = $2, waiting_since = now() WHERE waiting <> $2 AND (leader = $1 OR NOT $3)`, relay, reason, leading)
+}
+
+// WithdrawWaiting withdraws a relay's own reason or, for the leader, anyone's.
+func (s *Store) WithdrawWaiting(ctx context.Context, relay string, leading bool) error {
+	return s.report(ctx, `SET waiting = '' WHERE waiting <> '' AND (waiter = $1 OR leader = $1 AND $2)`, relay, leading)
+}
+
+func (s *Store) report(ctx context.Context, update string, args ...any) error {
 	return s.tx(ctx, "report the relay's state", func(ctx context.Context, tx pgx.Tx) error {
 		// The reason may be that commits wait for a standby.
 		if _, err := tx.Exec(ctx, `SET LOCAL synchronous_commit = off`); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.leadership SET waiter = $1, waiting = $2, waiting_since = now()
-			WHERE waiting <> $2 AND ($2 <> '' OR waiter IN ($1, '') OR leader = $1)`), relay, reason)
+		_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.leadership `+update), args...)
 		return err
 	})
 }
@@ -73,6 +81,9 @@ var ErrTwoDatabases = errors.New("the replication connection is not in the relay
 // ErrDeposed once anyone else has raised the epoch.
 type Ledger struct {
 	*Store
+	// AfterFault is true if the leader before this one left a reason to wait.
+	AfterFault bool
+
 	epoch int64
 	// A promoted standby has the same epoch, but none of our later commits.
 	serverStart time.Time
@@ -109,6 +120,10 @@ func (s *Store) Lead(ctx context.Context, c Candidate) (l *Ledger, cp Checkpoint
 			return err
 		}
 		l.epoch = cp.Epoch
+		err = tx.QueryRow(ctx, s.sql(`SELECT waiting <> '' AND waiter = leader FROM {schema}.leadership`)).Scan(&l.AfterFault)
+		if err != nil {
+			return err
+		}
 		_, err = tx.Exec(ctx, s.sql(`UPDATE {schema}.leadership SET leader = $1, leader_since = now(), settings = $2, successor = ''`),
 			c.Name, c.Settings)
 		return err
