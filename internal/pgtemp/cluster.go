@@ -11,10 +11,7 @@ import (
 
 func (s *Server) initdb(ctx context.Context) error {
 	passwordFile := filepath.Join(s.root, "password")
-	if err := os.WriteFile(passwordFile, []byte(s.password), 0o600); err != nil {
-		return err
-	}
-	if err := s.owner.take(passwordFile); err != nil {
+	if err := s.writePrivate(passwordFile, []byte(s.password)); err != nil {
 		return err
 	}
 	// Let initdb finish even if ctx ends. It takes a second, and killing it
@@ -35,6 +32,18 @@ func (s *Server) initdb(ctx context.Context) error {
 		"max_replication_slots": "100",
 		"max_wal_senders":       "100",
 	})
+}
+
+// WriteFile puts a file in the data directory, for the server alone to read.
+func (s *Server) WriteFile(name string, content []byte) error {
+	return s.writePrivate(filepath.Join(s.Dir(), name), content)
+}
+
+func (s *Server) writePrivate(path string, content []byte) error {
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return err
+	}
+	return s.owner.take(path)
 }
 
 // configure appends to postgresql.conf, where the last value of a name wins.

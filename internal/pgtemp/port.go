@@ -16,26 +16,42 @@ const firstPort, lastPort = 20000, 29999
 // port is a TCP port that no other throwaway server, in any process, will
 // choose. They agree on that by holding the UDP port of the same number.
 type port struct {
-	number string
-	claim  net.PacketConn
+	number  string
+	unclaim func() // nil if there is no claim
 }
 
 func (p port) release() {
-	if p.claim != nil {
-		_ = p.claim.Close()
+	if p.unclaim != nil {
+		p.unclaim()
 	}
+}
+
+// ClaimPort picks a loopback port that no server has, or will choose until release is called.
+func ClaimPort(ctx context.Context) (number string, release func(), err error) {
+	for range 50 {
+		number = strconv.Itoa(firstPort + rand.IntN(lastPort-firstPort+1))
+		addr := net.JoinHostPort(host, number)
+		var claim net.PacketConn
+		if claim, err = new(net.ListenConfig).ListenPacket(ctx, "udp", addr); err == nil {
+			return number, func() { _ = claim.Close() }, nil
+		}
+	}
+	return "", nil, noFreePort(err)
 }
 
 func (s *Server) launchOnFreePort(ctx context.Context) (err error) {
 	for range 50 {
 		s.port.release()
-		s.port = port{number: strconv.Itoa(firstPort + rand.IntN(lastPort-firstPort+1))}
-		if s.port.claim, err = new(net.ListenConfig).ListenPacket(ctx, "udp", s.Addr()); err != nil {
-			continue
+		if s.port.number, s.port.unclaim, err = ClaimPort(ctx); err != nil {
+			return err
 		}
 		if err = s.launch(ctx); err == nil || !strings.Contains(s.Log(), "Address already in use") {
 			return err
 		}
 	}
-	return fmt.Errorf("found no free port from %d to %d on %s: %w", firstPort, lastPort, host, err)
+	return noFreePort(err)
+}
+
+func noFreePort(last error) error {
+	return fmt.Errorf("found no free port from %d to %d on %s: %w", firstPort, lastPort, host, last)
 }

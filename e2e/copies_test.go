@@ -1,0 +1,129 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/outbox-relay/outbox-relay/internal/harness"
+)
+
+// leaveWork stops with one event of each kind: sent, parked and never read.
+func leaveWork(w *harness.World) {
+	w.Set("OUTBOX_ENVIRONMENT=production")
+	r := w.Run()
+	w.Insert("", "sent")
+	w.Exec(`INSERT INTO outbox.events (id, type, payload, deliver_at) VALUES ('parked', 'test', '{}', now() + interval '1 day')`)
+	w.Settle()
+	r.Stop()
+	w.Until(`SELECT NOT active` + harness.Slot)
+	w.Exec(`UPDATE outbox.deliveries SET next_attempt_at = now(); DELETE FROM outbox.events WHERE id = 'parked'`)
+	w.Insert("", "unread")
+}
+
+func restoreDump(from, to *harness.World, dumpOptions ...string) *harness.World {
+	ctx := harness.Context(from.T)
+	dump, err := from.Server.Command(ctx, "pg_dump", append(dumpOptions, from.Database)...).Output()
+	require.NoError(from.T, err)
+	restore := to.Server.Command(ctx, "psql", "--quiet", "--set=ON_ERROR_STOP=1", to.Database)
+	restore.Stdin = bytes.NewReader(dump)
+	out, err := restore.CombinedOutput()
+	require.NoError(from.T, err, "%s", out)
+	to.Set("OUTBOX_ENVIRONMENT=production")
+	return to
+}
+
+func cloneDatabase(w *harness.World) *harness.World {
+	name, maintenance := w.Database+"_clone", w.On(w.Server, "postgres")
+	w.DB.Reset() // a template may have no sessions
+	maintenance.Until(`NOT EXISTS (SELECT FROM pg_stat_activity WHERE datname = $1)`, w.Database)
+	maintenance.Exec(`CREATE DATABASE ` + name + ` TEMPLATE ` + w.Database)
+	w.T.Cleanup(func() {
+		harness.Eventually(w.T, "the clone to be dropped", func() bool {
+			_, err := maintenance.DB.Exec(context.Background(), `DROP DATABASE `+name+` WITH (FORCE)`)
+			return err == nil
+		})
+	})
+	clone := w.On(w.Server, name)
+	clone.Set("OUTBOX_ENVIRONMENT=production")
+	return clone
+}
+
+var waysToCopy = map[string]func(*harness.World) *harness.World{
+	"another cluster": func(w *harness.World) *harness.World {
+		return restoreDump(w, w.On(harness.NewServer(w.T, nil), "postgres"))
+	},
+	"another database":     cloneDatabase,
+	"restored from a dump": func(w *harness.World) *harness.World { return restoreDump(w, w, "--clean") },
+	"OUTBOX_ENVIRONMENT is": func(w *harness.World) *harness.World {
+		w.Set("OUTBOX_ENVIRONMENT=staging")
+		return w
+	},
+}
+
+func TestCopySendsNothingUntilItIsClaimed(t *testing.T) {
+	t.Parallel()
+	for difference, makeCopy := range waysToCopy {
+		for how, sent := range map[string][]string{
+			"--resume": {"sent", "parked", "unread", "unclaimed", "claimed"},
+			"--fresh":  {"sent", "claimed"},
+		} {
+			t.Run(difference+" "+how, func(t *testing.T) {
+				original := harness.New(t)
+				leaveWork(original)
+				w := makeCopy(original)
+				w.Insert("", "unclaimed")
+				r := w.Start()
+				awaitComplaint(w, r, difference)
+				require.Contains(t, r.Log(), "outbox-relay claim "+how)
+				require.Len(t, w.Receiver.Requests(), 1)
+
+				w.Must("claim", how)
+				w.Insert("", "claimed")
+				requireEachOnce(w, sent...)
+				awaitNoComplaint(w)
+
+				// Not even the widest scan brings back what was sent or dropped.
+				w.Must("heal", "--all")
+				awaitHealed(w, "an operator asked")
+				requireEachOnce(w, sent...)
+			})
+		}
+	}
+}
+
+func TestClaimingACloneLeavesTheOriginalAsItWas(t *testing.T) {
+	w := harness.New(t)
+	leaveWork(w)
+	clone := cloneDatabase(w)
+	require.Contains(t, clone.Command(nil, "heal").Stderr, "sends nothing from a copy")
+	clone.Exec(`INSERT INTO outbox.endpoints (name, url, dialect, state, types, ordered)
+		SELECT 'customer', url, dialect, 'active', types, ordered FROM outbox.endpoints`)
+	require.Contains(t, clone.Must("claim", "--fresh"), "dropped: 1.")
+	require.Equal(t, "paused", harness.Value[string](clone, `SELECT state FROM outbox.endpoints WHERE name = 'customer'`))
+	clone.Run()
+
+	w.Run()
+	requireEachOnce(w, "sent", "parked", "unread")
+	require.Empty(t, shownStatus(w).PossibleGaps)
+}
+
+func TestClaimFreshRefusesTheRealDatabase(t *testing.T) {
+	w := harness.New(t)
+	leaveWork(w)
+	require.Contains(t, w.Must("claim", "--resume"), "Nothing to claim")
+	// The second is an operator's shell that lacks the relays' label.
+	for _, label := range []string{"production", ""} {
+		out := w.Command([]string{"OUTBOX_ENVIRONMENT=" + label}, "claim", "--fresh")
+		require.Equal(t, 1, out.Status)
+		require.Contains(t, out.Stderr, "--force")
+	}
+	require.EqualValues(t, 1, shownStatus(w).Pending)
+
+	w.Must("claim", "--fresh", "--force")
+	w.Run()
+	w.Insert("", "later")
+	requireEachOnce(w, "sent", "later")
+}
