@@ -21,6 +21,7 @@ const fromSlot = ` FROM pg_replication_slots WHERE slot_type = 'logical'`
 func (r *run) await(ctx context.Context, what string, left func() (int64, error)) error {
 	least, since := int64(math.MaxInt64), time.Now()
 	for {
+		asked := time.Now()
 		n, err := left()
 		if err == nil {
 			err = r.checkAlive()
@@ -35,8 +36,8 @@ func (r *run) await(ctx context.Context, what string, left func() (int64, error)
 		case time.Since(since) > patience:
 			return fmt.Errorf("stalled: waited %s for %s, with no headway", patience, what)
 		}
-		if err := sleep(ctx, 25*time.Millisecond); err != nil {
-			return err
+		if err := sleep(ctx, 25*time.Millisecond+2*time.Since(asked)); err != nil {
+			return fmt.Errorf("wait for %s, with %d to go: %w", what, n, err)
 		}
 	}
 }

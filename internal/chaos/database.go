@@ -53,7 +53,8 @@ func (d *database) close() {
 
 // connected runs fn on a new connection, since an old one may not have survived the last fault.
 func connected(ctx context.Context, server *pgtemp.Server, fn func(*pgx.Conn) error) error {
-	conn, err := pgx.Connect(ctx, server.URL("postgres"))
+	// Statistics lag far behind tables that grow this fast, and a nested loop over them would take hours.
+	conn, err := pgx.Connect(ctx, server.URL("postgres")+"&enable_nestloop=off&jit=off")
 	if err != nil {
 		return err
 	}

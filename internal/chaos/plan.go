@@ -40,18 +40,18 @@ type blow struct {
 
 var blows = []blow{
 	{Kill, 24, 400 * time.Millisecond, (*run).kill},
-	{CleanStop, 10, 2 * time.Second, (*run).stopCleanly},
-	{ShortFreeze, 10, 3 * time.Second, (*run).freeze},
+	{CleanStop, 10, time.Second, (*run).stopCleanly},
+	{ShortFreeze, 10, 2 * time.Second, (*run).freeze},
 	{LongFreeze, 2, 22 * time.Second, (*run).freezePastEviction},
 	{Cut, 12, time.Second, (*run).cut},
 	{HalfOpen, 3, 18 * time.Second, (*run).silence},
-	{Outage, 4, 3 * time.Second, (*run).outage},
-	{PostgresCrash, 8, 3 * time.Second, (*run).crashPostgres},
-	{PostgresRestart, 3, 2 * time.Second, (*run).restartPostgres},
-	{DropSlot, 6, 2 * time.Second, (*run).dropSlot},
-	{InvalidateSlot, 3, 2 * time.Second, (*run).invalidateSlot},
-	{DropPublication, 3, 2 * time.Second, (*run).dropPublication},
-	{Failover, 4, 6 * time.Second, (*run).failOver},
+	{Outage, 4, 2 * time.Second, (*run).outage},
+	{PostgresCrash, 8, 2 * time.Second, (*run).crashPostgres},
+	{PostgresRestart, 3, time.Second, (*run).restartPostgres},
+	{DropSlot, 6, time.Second, (*run).dropSlot},
+	{InvalidateSlot, 3, time.Second, (*run).invalidateSlot},
+	{DropPublication, 3, time.Second, (*run).dropPublication},
+	{Failover, 4, 4 * time.Second, (*run).failOver},
 }
 
 // Kinds lists every kind of fault.

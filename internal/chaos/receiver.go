@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -24,6 +25,7 @@ const (
 type receiver struct {
 	server   *httptest.Server
 	verifier *standardwebhooks.Webhook
+	answered atomic.Int64 // with a 2xx
 
 	mu        sync.Mutex
 	random    *rand.Rand
@@ -113,6 +115,9 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	r.mu.Unlock()
 	if do.drop {
 		panic(http.ErrAbortHandler)
+	}
+	if do.status == http.StatusOK {
+		r.answered.Add(1)
 	}
 	w.WriteHeader(do.status)
 }

@@ -66,13 +66,14 @@ func Run(ctx context.Context, o Options) (_ *Report, err error) {
 		report.Faults[f.Kind]++
 	}
 	if report.Failure == nil {
+		fmt.Fprintf(r.Progress, "%s  checking\n", clock(time.Now()))
 		if err := r.collect(ctx); err != nil {
 			return nil, err
 		}
 		report.Verdict = Check(&r.history)
 	}
 	report.Took = time.Since(began)
-	return report, ctx.Err()
+	return report, nil
 }
 
 func (r *run) deploy(ctx context.Context) error {
@@ -97,7 +98,8 @@ func (r *run) soak(ctx context.Context) error {
 	for _, b := range planned {
 		expected += b.takes
 	}
-	r.writers = startWriters(ctx, url, r.Events, float64(r.Events)/expected.Seconds(), r.random)
+	r.writers = &writers{url: url, target: int64(r.Events), rate: float64(r.Events) / expected.Seconds(), sent: &r.receiver.answered}
+	r.writers.start(ctx, r.random)
 	defer r.writers.stop()
 
 	for _, b := range planned {

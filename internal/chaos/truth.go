@@ -26,11 +26,12 @@ func readEvents(ctx context.Context, server *pgtemp.Server, names []string) ([]E
 	}, `
 		SELECT e.id, coalesce(e.key, ''), e.type, e.created_at, e.payload::text, e.deliver_at, c.turn, e.insert_order, c.turn_at,
 			a.recorded IS TRUE, a.timed_out IS TRUE
-		FROM commits c
-		JOIN outbox.events e ON e.id > c.tx || '-' AND e.id < c.tx || '.',
-		LATERAL (
-			SELECT bool_or(status_code = 200) AS recorded, bool_or(status_code IS NULL AND duration_ms >= $2) AS timed_out
-			FROM outbox.attempts WHERE event_id = e.id) a
+		FROM outbox.events e
+		JOIN commits c ON c.tx = split_part(e.id, '-', 1)
+		LEFT JOIN (
+			SELECT event_id, bool_or(status_code = 200) AS recorded, bool_or(status_code IS NULL AND duration_ms >= $2) AS timed_out
+			FROM outbox.attempts WHERE $1::text[] IS NULL OR event_id >= (SELECT min(tx) FROM unnest($1) tx) GROUP BY event_id
+		) a ON a.event_id = e.id
 		WHERE $1::text[] IS NULL OR c.tx = ANY ($1)`, names, requestTimeout.Milliseconds())
 }
 

@@ -10,13 +10,19 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-const writerCount = 8
+const (
+	writerCount = 8
+	// maxBacklog is how far the writers get ahead before they slow down. Without
+	// it, a relay on a busy machine would take longer to recover from each fault.
+	maxBacklog = 20_000
+)
 
 // writers are the application. They shrug off errors: only the database knows what was committed.
 type writers struct {
 	url    string
 	target int64
 	rate   float64 // events a second
+	sent   *atomic.Int64
 
 	begun     atomic.Int64 // transactions
 	committed atomic.Int64 // events that are known to be
@@ -26,8 +32,7 @@ type writers struct {
 	group  sync.WaitGroup
 }
 
-func startWriters(ctx context.Context, url string, target int, rate float64, random *rand.Rand) *writers {
-	w := &writers{url: url, target: int64(target), rate: rate}
+func (w *writers) start(ctx context.Context, random *rand.Rand) {
 	ctx, w.cancel = context.WithCancel(ctx)
 	for range writerCount {
 		own := fork(random)
@@ -40,7 +45,6 @@ func startWriters(ctx context.Context, url string, target int, rate float64, ran
 			}
 		})
 	}
-	return w
 }
 
 // write uses one connection until it fails or ctx ends.
@@ -65,13 +69,13 @@ func (w *writers) write(ctx context.Context, random *rand.Rand) error {
 			continue
 		}
 		rate := w.rate / writerCount
-		if w.committed.Add(int64(len(t.rows.ids))) > w.target {
-			rate /= 4 // just enough for the faults that are left
+		if n := w.committed.Add(int64(len(t.rows.ids))); n > w.target || n-w.sent.Load() > maxBacklog {
+			rate /= 8
 		}
 		next = next.Add(time.Duration(float64(len(t.rows.ids)) / rate * float64(time.Second)))
-		// After a bulk insert, keep up a trickle.
-		if limit := time.Now().Add(time.Second); next.After(limit) {
-			next = limit
+		// Neither a bulk insert nor a hold-up is made up for in full.
+		if wait := time.Until(next); wait.Abs() > time.Second {
+			next = time.Now().Add(min(max(wait, -time.Second), time.Second))
 		}
 	}
 	return nil
