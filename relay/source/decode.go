@@ -3,19 +3,22 @@ package source
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
 // decoder turns pgoutput messages into items.
 type decoder struct {
-	tables    []Table
-	after     event.Position
-	overlap   pglogrepl.LSN
-	relations map[uint32]*relation // nil for a table that is no outbox
+	tables     []Table
+	after      event.Position
+	overlap    pglogrepl.LSN
+	relations  map[uint32]*relation // nil for a table that is no outbox
+	byteaTypes []uint32             // domains over bytea
 
 	// The transaction being read.
 	open        bool
@@ -45,6 +48,11 @@ func (d *decoder) decode(data []byte) (Item, pglogrepl.LSN, error) {
 	case *pglogrepl.CommitMessage:
 		d.open = false
 		return Item{}, m.TransactionEndLSN, nil
+	case *pglogrepl.TypeMessage:
+		// A domain is announced under its base type's name, and pg_catalog as no name.
+		if m.Namespace == "" && m.Name == "bytea" && !slices.Contains(d.byteaTypes, m.DataType) {
+			d.byteaTypes = append(d.byteaTypes, m.DataType)
+		}
 	case *pglogrepl.RelationMessage:
 		d.relations[m.RelationID] = d.relate(m)
 	case *pglogrepl.InsertMessage:
@@ -65,13 +73,35 @@ func (d *decoder) relate(m *pglogrepl.RelationMessage) *relation {
 		return nil
 	}
 	r := &relation{partitioned: d.tables[i].Partitioned}
-	for f, name := range d.tables[i].columns {
-		r.index[f] = slices.IndexFunc(m.Columns, func(c *pglogrepl.RelationMessageColumn) bool { return c.Name == name })
+	for f := range fieldCount {
+		r.index[f] = d.tables[i].place(f, m.Columns)
 	}
 	if at := r.index[fieldPayload]; at >= 0 {
-		r.payloadType = m.Columns[at].DataType
+		if r.payloadType = m.Columns[at].DataType; slices.Contains(d.byteaTypes, r.payloadType) {
+			r.payloadType = pgtype.ByteaOID
+		}
 	}
 	return r
+}
+
+// place finds a field among streamed columns, or gives -1. A required column
+// that had another name at this point of the WAL is known by its place, or the
+// rows around a rename would be dead.
+func (t *Table) place(f field, streamed []*pglogrepl.RelationMessageColumn) int {
+	at := slices.IndexFunc(streamed, func(c *pglogrepl.RelationMessageColumn) bool { return c.Name == t.columns[f] })
+	if at >= 0 || f >= fieldKey {
+		return at
+	}
+	layout := strings.Split(t.layout, "\x00")
+	for i, c := range streamed {
+		if known := slices.Index(layout, c.Name); known >= 0 && known != i {
+			return -1 // a column was dropped, so places say nothing
+		}
+	}
+	if at = slices.Index(layout, t.columns[f]); at >= len(streamed) {
+		return -1
+	}
+	return at
 }
 
 func (d *decoder) item(rel *relation, tuple *pglogrepl.TupleData) Item {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -62,7 +63,7 @@ func (r *row) event() *event.Event {
 
 	if !validID(e.ID) {
 		problem("its id is not 1 to 128 letters, digits, '_', '-' or ':'")
-		e.ID = strings.ToValidUTF8(e.ID[:min(len(e.ID), maxID)], "")
+		e.ID = storableID(e.ID)
 	}
 	if e.Type == "" || len(e.Type) > maxType || strings.ContainsFunc(e.Type, unicode.IsControl) {
 		problem("its type is missing, longer than 1 KiB or has control characters")
@@ -92,6 +93,15 @@ func validID(id string) bool {
 	return id != "" && len(id) <= maxID && !strings.ContainsFunc(id, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-' && r != ':'
 	})
+}
+
+// storableID shortens an id to fit an index. The hash keeps it from being taken for another row's repeat.
+func storableID(id string) string {
+	if len(id) <= maxID && utf8.ValidString(id) {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return fmt.Sprintf("%s...%x", strings.ToValidUTF8(id[:min(len(id), maxID-19)], ""), sum[:8])
 }
 
 // checkPayload returns the bytes to keep, never nil, and why they can't be sent.

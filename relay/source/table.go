@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // Outbox is the tables that the relay reads, as they are now.
@@ -28,6 +25,7 @@ type Table struct {
 
 	columns [fieldCount]string // empty: the table lacks the field
 	order   string             // sorts rows by insertion, as nearly as the table allows
+	layout  string             // an adopted table's streamed columns, joined by NULs so that tables compare with ==
 }
 
 // Describe looks the tables up and checks that the relay can read them.
@@ -37,7 +35,7 @@ func Describe(ctx context.Context, db DB, schema string, a Adoption) (Outbox, er
 		return o, err
 	}
 	own := Table{Name: EventsTable(schema)}
-	err = own.describe(ctx, db, nil)
+	err = own.describe(ctx, db, schema, nil)
 	o.Tables = append(o.Tables, own)
 	return o, err
 }
@@ -54,7 +52,7 @@ func DescribeAdopted(ctx context.Context, db DB, schema string, a Adoption) (Out
 		return o, err
 	}
 	t := Table{Name: names[0], Adopted: true}
-	err = t.describe(ctx, db, mapping)
+	err = t.describe(ctx, db, schema, mapping)
 	o.Tables, o.Adoption = []Table{t}, Adoption{Table: t.Name.String(), Columns: a.Columns}
 	return o, err
 }
@@ -66,24 +64,7 @@ func (o Outbox) tableOIDs() (oids []uint32) {
 	return oids
 }
 
-// Mapping says which column supplies each field, in the form of OUTBOX_COLUMNS.
-func (t *Table) Mapping() string {
-	var pairs []string
-	for f, column := range t.columns {
-		if column != "" {
-			pairs = append(pairs, fieldNames[f]+"="+column)
-		}
-	}
-	return strings.Join(pairs, ",")
-}
-
-type column struct {
-	Name      string
-	Type      uint32
-	Generated bool
-}
-
-func (t *Table) describe(ctx context.Context, db DB, mapping Columns) error {
+func (t *Table) describe(ctx context.Context, db DB, schema string, mapping Columns) error {
 	var kind, persistence, role string
 	var inherited, secured, readable bool
 	err := db.QueryRow(ctx, `
@@ -94,7 +75,7 @@ func (t *Table) describe(ctx context.Context, db DB, mapping Columns) error {
 	t.Partitioned = kind == "p"
 	switch {
 	case errors.Is(err, pgx.ErrNoRows) && t.Adopted:
-		return fmt.Errorf(`table %s does not exist: create it, or correct OUTBOX_TABLE, where a name with capitals needs double quotes`, t.Name)
+		return t.explainMissing(ctx, db, schema)
 	case errors.Is(err, pgx.ErrNoRows):
 		return fmt.Errorf("table %s does not exist: create it as `outbox-relay schema` prints it", t.Name)
 	case err != nil:
@@ -110,73 +91,50 @@ func (t *Table) describe(ctx context.Context, db DB, mapping Columns) error {
 	case secured:
 		return fmt.Errorf("row-level security would hide rows of %s from a heal: run ALTER ROLE %s BYPASSRLS", t.Name, role)
 	}
-
-	rows, _ := db.Query(ctx, `
-		SELECT attname::text, coalesce(nullif(typbasetype, 0), atttypid), attgenerated <> ''
-		FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
-		WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, t.OID)
-	columns, err := pgx.CollectRows(rows, pgx.RowToStructByPos[column])
+	if t.Partitioned {
+		if err := t.checkPartitions(ctx, db); err != nil {
+			return err
+		}
+	}
+	columns, err := t.readColumns(ctx, db)
 	if err != nil {
-		return fmt.Errorf("read the columns of %s: %w", t.Name, err)
+		return err
 	}
 	return t.mapColumns(columns, mapping)
 }
 
-func (t *Table) mapColumns(columns []column, mapping Columns) error {
-	for f, name := range fieldNames {
-		wanted, explicit := mapping[name]
-		if !explicit {
-			wanted = name
-		}
-		c := findColumn(columns, wanted)
-		if c == nil && !explicit {
-			c = findColumn(columns, debeziumNames[f])
-		}
-		required := field(f) < fieldKey || explicit && wanted != ""
-		isTime := c != nil && (c.Type == pgtype.TimestamptzOID || c.Type == pgtype.TimestampOID)
-		switch {
-		case c == nil && required:
-			return fmt.Errorf("table %s has no column %q: name the right one in OUTBOX_COLUMNS, as in %s=my_column", t.Name, wanted, name)
-		case c == nil:
-			continue
-		case c.Generated:
-			return fmt.Errorf("column %q of %s is generated, so it is not in the stream: map %s to an ordinary column in OUTBOX_COLUMNS", c.Name, t.Name, name)
-		case field(f) >= fieldDeliverAt && !isTime && (explicit || field(f) == fieldDeliverAt):
-			return fmt.Errorf("column %q of %s is not a timestamp: map %[3]s to one in OUTBOX_COLUMNS, or turn it off with %[3]s=", c.Name, t.Name, name)
-		case field(f) >= fieldDeliverAt && !isTime:
-			continue
-		}
-		t.columns[f] = c.Name
+// explainMissing looks for the usual slips: capitals without quotes, and another schema.
+func (t *Table) explainMissing(ctx context.Context, db DB, schema string) error {
+	var similar string
+	err := db.QueryRow(ctx, `SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
+		WHERE lower(tablename) = lower($2) ORDER BY lower(schemaname) <> lower($1), 1 LIMIT 1`, t.Name.Schema, t.Name.Table).Scan(&similar)
+	fix := "create it, or correct OUTBOX_TABLE"
+	if err == nil {
+		fix = fmt.Sprintf("create it, or set OUTBOX_TABLE='%s' if you meant that one", similar)
 	}
-	t.order = insertionOrder(columns, t.columns)
-	return nil
+	return fmt.Errorf("table %s does not exist: %s; if it is gone for good, set OUTBOX_TABLE=%s.events to release it", t.Name, fix, schema)
 }
 
-// findColumn prefers an exact match, then ignores case.
-func findColumn(columns []column, name string) *column {
-	i := slices.IndexFunc(columns, func(c column) bool { return c.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(columns, func(c column) bool { return strings.EqualFold(c.Name, name) })
-	}
-	if i < 0 {
+// checkPartitions refuses a partition that writes no WAL. It does not use
+// pg_partition_tree, which would queue for a lock on each partition.
+func (t *Table) checkPartitions(ctx context.Context, db DB) error {
+	var name TableName
+	var foreign bool
+	err := db.QueryRow(ctx, `
+		WITH RECURSIVE tree (id) AS (SELECT $1::oid UNION ALL SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id)
+		SELECT nspname::text, relname::text, relkind = 'f'
+		FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE relkind = 'f' OR relkind = 'r' AND relpersistence <> 'p' ORDER BY id LIMIT 1`, t.OID).Scan(&name.Schema, &name.Table, &foreign)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
 		return nil
+	case err != nil:
+		return fmt.Errorf("look up the partitions of %s: %w", t.Name, err)
+	case foreign:
+		return fmt.Errorf("partition %s of %s is a foreign table, so it has no WAL here to read: detach it", name, t.Name)
 	}
-	return &columns[i]
-}
-
-// insertionOrder picks the best evidence of when a row was inserted: a counter,
-// else a timestamp, and then its transaction, statement and place on disk.
-func insertionOrder(columns []column, mapped [fieldCount]string) string {
-	for _, name := range []string{"insert_order", mapped[fieldID]} {
-		if c := findColumn(columns, name); c != nil && (c.Type == pgtype.Int8OID || c.Type == pgtype.Int4OID) {
-			return quote(c.Name)
-		}
-	}
-	order := rowAge + " DESC, cmin::text::bigint, ctid"
-	if mapped[fieldCreatedAt] != "" {
-		return quote(mapped[fieldCreatedAt]) + ", " + order
-	}
-	return order
+	return fmt.Errorf("partition %[1]s of %[2]s is unlogged, so it has no WAL to read: "+
+		"run ALTER TABLE %[1]s SET LOGGED; and then `outbox-relay heal --all`, to send the rows that it holds", name, t.Name)
 }
 
 // GrantRead is the SQL that lets a role, given as SQL spells it, scan a table.
