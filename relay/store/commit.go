@@ -35,6 +35,7 @@ type Batch struct {
 // Commit writes b in one transaction.
 func (l *Ledger) Commit(ctx context.Context, b *Batch) error {
 	return l.write(ctx, "record deliveries", b.Progress, func(ctx context.Context, tx pgx.Tx) error {
+		b.fitEncoding(tx)
 		if err := l.markBlocked(ctx, tx, b); err != nil {
 			return err
 		}
