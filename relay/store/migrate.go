@@ -2,10 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/outbox-relay/outbox-relay/sql"
 )
@@ -43,32 +45,32 @@ func migrationsAfter(from int) string {
 }
 
 // Version is the schema's version, or 0 where it has not been created.
-func (s *Store) Version(ctx context.Context) (version int, err error) {
-	err = s.tx(ctx, "read the schema's version", func(ctx context.Context, tx pgx.Tx) error {
-		_, version, err = s.version(ctx, tx)
-		return err
-	})
-	return version, err
-}
-
-func (s *Store) version(ctx context.Context, tx pgx.Tx) (hasSchema bool, version int, err error) {
-	var hasTable bool
-	err = tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
-		EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations')`, s.schema).Scan(&hasSchema, &hasTable)
-	if err == nil && hasTable {
-		err = tx.QueryRow(ctx, s.sql(`SELECT coalesce(max(version), 0) FROM {schema}.migrations`)).Scan(&version)
-	}
-	return hasSchema, version, err
+func (s *Store) Version(ctx context.Context) (int, error) {
+	in, err := s.installation(ctx)
+	return in.version, err
 }
 
 // RequireLatest fails unless the schema is there and new enough.
 func (s *Store) RequireLatest(ctx context.Context) error {
 	version, err := s.Version(ctx)
-	if err != nil || version >= LatestVersion() {
+	switch {
+	case err != nil || version >= LatestVersion():
 		return err
+	case version == 0:
+		return fmt.Errorf("this database has no relay in schema %s: check OUTBOX_DATABASE_URL and OUTBOX_SCHEMA, "+
+			"or run `outbox-relay migrate`, or apply what `outbox-relay schema` prints", s.schema)
 	}
 	return fmt.Errorf("schema %s is at version %d but this relay needs %d: run `outbox-relay migrate`, or apply what `outbox-relay schema --from %d` prints",
 		s.schema, version, LatestVersion(), version)
+}
+
+// CheckMigration fails if the role lacks a right that Migrate would need.
+func (s *Store) CheckMigration(ctx context.Context) error {
+	in, err := s.installation(ctx)
+	if err != nil || in.version >= LatestVersion() {
+		return err
+	}
+	return in.checkRights(s.schema)
 }
 
 // Migrate brings the schema up to date, all or nothing, and returns the version it found.
@@ -77,12 +79,15 @@ func (s *Store) Migrate(ctx context.Context) (from int, err error) {
 		return from, err
 	}
 	err = s.Alter(ctx, func(tx pgx.Tx) error {
-		hasSchema, version, err := s.version(ctx, tx)
-		if from = version; err != nil || from >= LatestVersion() {
+		in, err := s.readInstallation(ctx, tx)
+		if from = in.version; err != nil || from >= LatestVersion() {
+			return err
+		}
+		if err := in.checkRights(s.schema); err != nil {
 			return err
 		}
 		script := migrationsAfter(from)
-		if !hasSchema {
+		if !in.hasSchema {
 			// Even IF NOT EXISTS needs a right on the database that the schema's owner may lack.
 			script = createSchema + script
 		}
@@ -90,8 +95,7 @@ func (s *Store) Migrate(ctx context.Context) (from int, err error) {
 		return err
 	})
 	if err != nil {
-		return from, fmt.Errorf("migrate schema %s: %w: if the relay's role may not do this, have an administrator apply what "+
-			"`outbox-relay schema --grant-relay ROLE` prints, or choose an unused OUTBOX_SCHEMA", s.schema, err)
+		return from, fmt.Errorf("migrate schema %s: %w", s.schema, err)
 	}
 	return from, nil
 }
@@ -99,7 +103,7 @@ func (s *Store) Migrate(ctx context.Context) (from int, err error) {
 // Alter runs DDL in one transaction, one relay or command at a time. It gives
 // up on a table's lock soon, since the application's writes queue behind it.
 func (s *Store) Alter(ctx context.Context, fn func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '20s';
 			SET LOCAL lock_timeout = '30s'; SELECT pg_advisory_xact_lock(%d); SET LOCAL lock_timeout = '2s'`, lockKey("migrate", s.schema)))
 		if err != nil {
@@ -107,4 +111,9 @@ func (s *Store) Alter(ctx context.Context, fn func(pgx.Tx) error) error {
 		}
 		return fn(tx)
 	})
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == "55P03" {
+		// Without the advice that fn gave, which is about rights.
+		return fmt.Errorf("%w: another transaction holds a lock that this change needs, and nothing was changed: try again once it has ended", pgErr)
+	}
+	return err
 }
