@@ -86,6 +86,7 @@ func (a *Admin) Doctor(ctx context.Context, d Deployment) Report {
 	v.checkEndpoint(ctx)
 	v.checkSlot(ctx)
 	v.checkHazards(ctx)
+	v.checkTransactions(ctx)
 	return v.Report
 }
 
@@ -109,85 +110,6 @@ func (v *visit) checkReplication(ctx context.Context) {
 	}
 }
 
-func (v *visit) checkSchema(ctx context.Context) {
-	version, err := v.store.Version(ctx)
-	if v.failed("schema", err) {
-		return
-	}
-	if version < store.LatestVersion() {
-		v.checkInstall(ctx)
-		return
-	}
-	if v.failed("schema", v.store.CheckGrants(ctx)) {
-		return
-	}
-	cp, err := v.store.Checkpoint(ctx)
-	if v.failed("schema", err) {
-		return
-	}
-	v.installed = true
-	v.add("schema", OK, "%s is at version %d", v.target.Schema, version)
-	v.failed("copy", cp.CopyError(v.target.Environment))
-
-	outbox, err := v.target.Outbox(ctx, v.store, cp)
-	if v.failed("table", err) {
-		return
-	}
-	v.checkTables(ctx, cp, outbox)
-	v.checkPublication(ctx, outbox)
-}
-
-// checkInstall asks whether run could make the schema that is missing.
-func (v *visit) checkInstall(ctx context.Context) {
-	if !v.deployment.Migrate {
-		v.failed("schema", v.store.RequireLatest(ctx))
-		return
-	}
-	v.add("schema", OK, "`outbox-relay run` will create or update %s", v.target.Schema)
-	outbox, err := source.DescribeAdopted(ctx, v.store.Pool(), v.target.Schema, v.target.Adoption)
-	if v.failed("table", err) {
-		return
-	}
-	v.checkTables(ctx, store.Checkpoint{}, outbox)
-	missing, err := source.MissingRights(ctx, v.store.Pool(), outbox)
-	if missing != "" {
-		err = fmt.Errorf("the role can't create the schema and its publication: have an administrator apply what "+
-			"`outbox-relay schema --grant-relay ROLE` prints, or run: %s", missing)
-	}
-	v.failed("rights", err)
-}
-
-func (v *visit) checkTables(ctx context.Context, cp store.Checkpoint, o source.Outbox) {
-	if v.failed("table", v.target.CheckStart(ctx, v.store, cp, o)) {
-		return
-	}
-	for _, t := range o.Tables {
-		if t.Adopted {
-			v.add("table", OK, "%s is read as %s", t.Name, t.Mapping())
-		}
-	}
-}
-
-func (v *visit) checkPublication(ctx context.Context, o source.Outbox) {
-	p, err := source.InspectPublication(ctx, v.store.Pool(), o)
-	if v.failed("publication", err) {
-		return
-	}
-	missing, err := source.MissingRights(ctx, v.store.Pool(), o)
-	switch {
-	case v.failed("publication", err):
-	case p.Fault != "" && missing != "":
-		v.add("publication", Fail, "%s, and the role can't put that right: have the tables' owner run: %s", p.Fault, p.RepairSQL(o))
-	case p.Fault != "":
-		v.add("publication", Warn, "%s: the relay will put that right and heal, or you can run: %s", p.Fault, p.RepairSQL(o))
-	case missing != "":
-		v.add("publication", Warn, "%s is right, but if it is dropped or altered the relay will wait for its owner to restore it; "+
-			"to let the relay do that, run: %s", o.Publication, missing)
-	default:
-		v.add("publication", OK, "%s publishes the outbox's inserts", o.Publication)
-	}
-}
-
 func (v *visit) checkEndpoint(ctx context.Context) {
 	if v.deployment.HasEndpoint {
 		v.add("endpoint", OK, "the default endpoint's settings are valid")
@@ -205,27 +127,4 @@ func (v *visit) checkEndpoint(ctx context.Context) {
 		}
 	}
 	v.add("endpoint", Warn, "%s", message)
-}
-
-func (v *visit) checkSlot(ctx context.Context) {
-	name := source.SlotName(v.target.Schema, v.server.DatabaseOID)
-	slot, err := source.InspectSlot(ctx, v.store.Pool(), name)
-	if v.failed("slot", err) {
-		return
-	}
-	var free, most int
-	err = v.store.Pool().QueryRow(ctx, `SELECT most, most - (SELECT count(*) FROM pg_replication_slots)
-		FROM CAST(current_setting('max_replication_slots') AS int) most`).Scan(&most, &free)
-	switch {
-	case v.failed("slot", err):
-	case slot.Lost:
-		v.add("slot", Warn, "%s has been invalidated: start a relay, which will replace it and heal from the table", name)
-	case slot.Exists:
-		v.add("slot", OK, "%s exists", name)
-	case free <= 0:
-		v.add("slot", Fail, "all replication slots are taken: drop one that is unused, "+
-			"or run ALTER SYSTEM SET max_replication_slots = %d and restart Postgres", most+10)
-	default:
-		v.add("slot", OK, "`outbox-relay run` will create %s", name)
-	}
 }

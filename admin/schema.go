@@ -55,7 +55,7 @@ func Script(target setup.Target, from int, appRoles, relayRoles []string) (strin
 		fmt.Fprintf(&b, "\n%s\n", source.PublicationSQL(source.PublicationName(target.Schema), tables, false))
 	}
 	for i, role := range slices.Concat(appRoles, relayRoles) {
-		if role = strings.TrimSpace(role); role == "" {
+		if role = strings.Trim(strings.TrimSpace(role), `"`); role == "" {
 			return "", errors.New("a role's name is empty: name the role to grant to")
 		}
 		if i < len(appRoles) {

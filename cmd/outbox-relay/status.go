@@ -50,9 +50,12 @@ func writeStatus(w io.Writer, s store.Status) {
 		line("Slot", "%s (%s)", s.Slot, s.SlotState)
 	}
 	line("Lag", "%s", size(s.LagBytes))
-	if s.SafeWALBytes == nil {
+	switch {
+	case s.WALHeldBytes == nil:
+		line("WAL held", "none")
+	case s.SafeWALBytes == nil:
 		line("WAL held", "%s", size(s.WALHeldBytes))
-	} else {
+	default:
 		line("WAL held", "%s; the slot is lost after another %s", size(s.WALHeldBytes), size(s.SafeWALBytes))
 	}
 	if s.OldestDueAt == nil {
