@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"time"
 
 	"github.com/outbox-relay/outbox-relay/relay/setup"
 	"github.com/outbox-relay/outbox-relay/relay/source"
@@ -85,6 +86,7 @@ func (a *Admin) Doctor(ctx context.Context, d Deployment) Report {
 	v.checkSchema(ctx)
 	v.checkEndpoint(ctx)
 	v.checkSlot(ctx)
+	v.checkRelays(ctx)
 	v.checkHazards(ctx)
 	v.checkTransactions(ctx)
 	return v.Report
@@ -127,4 +129,18 @@ func (v *visit) checkEndpoint(ctx context.Context) {
 		}
 	}
 	v.add("endpoint", Warn, "%s", message)
+}
+
+// checkRelays passes on what only a running relay can find, such as a fault in
+// the stream. It is a warning, since that relay may be gone or have other settings.
+func (v *visit) checkRelays(ctx context.Context) {
+	if !v.installed {
+		return
+	}
+	var messages []string
+	status, err := v.store.Status(ctx)
+	if w := status.Waiting; w != nil && w.Since != nil {
+		messages = []string{fmt.Sprintf("%s reported at %s: %s", w.Relay, w.Since.UTC().Format(time.RFC3339), w.Reason)}
+	}
+	v.addEach("relay", Warn, messages, err)
 }

@@ -22,12 +22,6 @@ func bounce(w *harness.World) {
 	require.NoError(w.T, w.Server.Restart(harness.Context(w.T)))
 }
 
-// reconfigure changes a setting, and waits until new connections have it.
-func reconfigure(w *harness.World, name, value string) {
-	superuserOf(w).psql(`ALTER SYSTEM SET ` + name + ` = '` + value + `'; SELECT pg_reload_conf();`)
-	w.Until(`current_setting($1) = $2`, name, value)
-}
-
 func TestServerWithoutLogicalReplicationIsPutRightByTheAdvice(t *testing.T) {
 	w := asHosted(harness.NewAlone(t, map[string]string{"wal_level": "replica", "max_replication_slots": "1", "max_wal_senders": "0"}))
 	w.Exec(`SELECT pg_create_physical_replication_slot('taken')`)
@@ -57,21 +51,21 @@ func TestDoctorWarnsOfWALHazardsUntilNoneIsLeft(t *testing.T) {
 	cure(w, "warn wal limit")
 	require.Contains(t, w.Must("status"), "the slot is lost after another")
 
-	reconfigure(w, "max_slot_wal_keep_size", "1MB")
+	alterSystem(w, "max_slot_wal_keep_size", "1MB")
 	for range 2 {
 		w.Exec(`SELECT txid_current(); COMMIT; SELECT pg_switch_wal()`)
 	}
 	require.Contains(t, consult(w).one(t, "warn wal limit"), "is close to")
 	w.Exec(`CHECKPOINT`)
 	require.Contains(t, consult(w).one(t, "warn slot"), "invalidated")
-	require.Equal(t, "lost", reportedStatus(w).SlotState)
-	reconfigure(w, "max_slot_wal_keep_size", "1GB")
+	require.Equal(t, "lost", shownStatus(w).SlotState)
+	alterSystem(w, "max_slot_wal_keep_size", "1GB")
 
 	w.Run()
 	w.Exec(`SELECT pg_create_logical_replication_slot('outbox_relay_forgotten', 'pgoutput')`)
 	cure(w, "warn idle slot")
 	if w.Server.Major() >= 18 {
-		reconfigure(w, "idle_replication_slot_timeout", "1d")
+		alterSystem(w, "idle_replication_slot_timeout", "1d")
 		cure(w, "warn slot timeout")
 	}
 	cure(w, "warn durability")
@@ -108,9 +102,9 @@ func TestDoctorKnowsOfStandbys(t *testing.T) {
 	if w.Server.Major() >= 17 {
 		cure(w, "warn failover")
 	}
-	reconfigure(w, "synchronous_standby_names", "*")
+	alterSystem(w, "synchronous_standby_names", "*")
 	require.Contains(t, consult(w).one(t, "fail"), "would make the relay a synchronous standby")
-	reconfigure(w, "synchronous_standby_names", "ANY 1 (Second, third)")
+	alterSystem(w, "synchronous_standby_names", "ANY 1 (Second, third)")
 	require.Empty(t, consult(w).starting("fail"))
 	w.Run()
 

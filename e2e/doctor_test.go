@@ -52,6 +52,7 @@ func TestDoctorsSQLRepairsThePublication(t *testing.T) {
 		`DROP PUBLICATION outbox_relay_outbox`,
 		`ALTER PUBLICATION outbox_relay_outbox DROP TABLE outbox.events`,
 		`ALTER PUBLICATION outbox_relay_outbox SET (publish = 'update')`,
+		`DROP PUBLICATION outbox_relay_outbox; CREATE PUBLICATION outbox_relay_outbox FOR ALL TABLES`,
 	}
 	if w.Server.Major() >= 15 {
 		faults = append(faults, `ALTER PUBLICATION outbox_relay_outbox SET TABLE outbox.events WHERE (type = 'a')`,
@@ -75,7 +76,7 @@ func TestDoctorFailsASlotThatAnotherProgramReads(t *testing.T) {
 	w := harness.New(t)
 	w.Must("run", "--drain")
 	awaitNoLeader(w)
-	reader := w.Server.Command(t.Context(), "pg_recvlogical", "--dbname", superuserOf(w).url, "--slot", reportedStatus(w).Slot, "--start",
+	reader := w.Server.Command(t.Context(), "pg_recvlogical", "--dbname", superuserOf(w).url, "--slot", shownStatus(w).Slot, "--start",
 		"--no-loop", "--file", "-", "-o", "proto_version=1", "-o", "publication_names=outbox_relay_outbox")
 	require.NoError(t, reader.Start())
 	w.Until(`SELECT active` + harness.Slot)

@@ -127,7 +127,7 @@ func TestRelayRunsOnANewerSchema(t *testing.T) {
 	w.Receiver.Await("during", "after")
 	require.JSONEq(t, fmt.Sprintf(`{"from": %[1]d, "to": %[1]d}`, newer), w.Must("migrate", "--json"))
 	require.Empty(t, consult(w).starting("fail"))
-	require.NotNil(t, reportedStatus(w).Leader)
+	require.NotNil(t, shownStatus(w).Leader)
 }
 
 func TestFirstStartsAtOnceMigrateOnceAndNoneFails(t *testing.T) {

@@ -34,7 +34,7 @@ func TestRelayAndApplicationWorkWithThePrintedGrantsAlone(t *testing.T) {
 	w.Receiver.Await(early, "keyed", "copied")
 	w.Quiesce()
 	rescan(w)
-	require.NotNil(t, reportedStatus(w).Leader)
+	require.NotNil(t, shownStatus(w).Leader)
 
 	running.Stop()
 	w.Exec(`SELECT pg_drop_replication_slot(slot_name)` + harness.Slot)

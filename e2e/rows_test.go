@@ -67,6 +67,7 @@ func TestPartitionedTableSendsEachRowOnceWhereverItMoves(t *testing.T) {
 	w.Exec(`CREATE TABLE added (stage int, payload json, type text, id text); ALTER TABLE legacy ATTACH PARTITION added FOR VALUES IN (2)`)
 	w.Exec(`INSERT INTO legacy VALUES ('added', 'late', '[2]', 2)`)
 	require.Equal(t, `{"type":"late","data":[2]}`, bodyOf(w, "added"))
+	w.Quiesce()
 	w.Exec(`DROP TABLE fresh`)
 	rescan(w)
 	require.ElementsMatch(t, []string{"old-fresh", "old-done", "moved-later", "direct", "moved-at-once", "added"}, w.Receiver.Accepted())

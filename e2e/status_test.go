@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"testing"
@@ -9,14 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
-	"github.com/outbox-relay/outbox-relay/relay/store"
 )
-
-func reportedStatus(w *harness.World) (status store.Status) {
-	w.T.Helper()
-	require.NoError(w.T, json.Unmarshal([]byte(w.Must("status", "--json")), &status))
-	return status
-}
 
 func TestStatusBeforeTheFirstStart(t *testing.T) {
 	w := harness.New(t)
@@ -44,7 +36,7 @@ func TestStatusShowsTheLeaderTheWorkAndTheLag(t *testing.T) {
 	relay.Stop()
 	w.Exec(`UPDATE outbox.deliveries SET next_attempt_at = '2026-01-01 00:00Z' WHERE state = 'pending'`)
 	w.InsertMany("unread", 1000)
-	status := reportedStatus(w)
+	status := shownStatus(w)
 	require.Nil(t, status.Leader)
 	require.Greater(t, *status.LagBytes, int64(100_000))
 	require.GreaterOrEqual(t, *status.WALHeldBytes, *status.LagBytes)
@@ -56,12 +48,14 @@ func TestStatusShowsWhatTheRelayWaitsForUntilItIsOver(t *testing.T) {
 	relay := w.Start("OUTBOX_TABLE=legacy")
 	reason := waitsBecause(t, relay, "does not exist")
 	w.Until(`SELECT waiting <> '' FROM outbox.leadership`)
-	require.Equal(t, reason, reportedStatus(w).Waiting.Reason)
+	require.Equal(t, reason, shownStatus(w).Waiting.Reason)
 	require.Regexp(t, fmt.Sprintf(`Waiting +table .* does not exist.*\n +reported by .* \(pid %d\) at `, relay.Pid()), w.Must("status"))
+	require.Contains(t, consult(w).one(t, "warn relay"), reason)
 
 	adopt(w, plainOutbox)
 	relay.AwaitLog(`"streaming"`)
-	require.Nil(t, reportedStatus(w).Waiting)
+	require.Empty(t, consult(w).starting("warn relay"))
+	require.Nil(t, shownStatus(w).Waiting)
 }
 
 func TestUninstallRemovesSlotAndPublicationAndALaterStartLosesNothing(t *testing.T) {
@@ -78,9 +72,9 @@ func TestUninstallRemovesSlotAndPublicationAndALaterStartLosesNothing(t *testing
 	require.Equal(t, 2, harness.Value[int](w, objects))
 
 	awaitNoLeader(w)
-	require.JSONEq(t, fmt.Sprintf(`{"slot": %q, "publication": "outbox_relay_outbox"}`, reportedStatus(w).Slot), w.Must("uninstall", "--json"))
+	require.JSONEq(t, fmt.Sprintf(`{"slot": %q, "publication": "outbox_relay_outbox"}`, shownStatus(w).Slot), w.Must("uninstall", "--json"))
 	require.Zero(t, harness.Value[int](w, objects))
-	require.Equal(t, "missing", reportedStatus(w).SlotState)
+	require.Equal(t, "missing", shownStatus(w).SlotState)
 
 	w.Insert("", "after")
 	w.Must("run", "--drain")
