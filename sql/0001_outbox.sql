@@ -162,7 +162,7 @@ CREATE TABLE {schema}.endpoints (
     -- since_xid on. A restore makes that null, and then created_at has to do.
     created_at timestamptz NOT NULL DEFAULT now(),
     since_lsn  pg_lsn NOT NULL DEFAULT pg_current_wal_insert_lsn(),
-    since_xid  bigint DEFAULT txid_snapshot_xmin(txid_current_snapshot()),
+    since_xid  bigint,
     -- Set when it is disabled, until it has caught up: it missed no event below missed_xid.
     disabled_at timestamptz,
     missed_xid  bigint,
@@ -199,6 +199,8 @@ CREATE TABLE {schema}.checkpoint (
     slot            text NOT NULL DEFAULT '',
     publication_oid bigint NOT NULL DEFAULT 0,
     membership      text NOT NULL DEFAULT '',
+    -- Where the last leader left the slot. Zero while one streams, and after a crash.
+    released_lsn    pg_lsn NOT NULL DEFAULT '0/0',
 
     -- Rows from 64-bit transaction ids below a table's horizon are durable, so
     -- a heal starts there. Those below its floor are never to be sent.

@@ -40,6 +40,7 @@ func (l *Ledger) Commit(ctx context.Context, known int64, build func(serial int6
 			return err
 		}
 		b := build(c.Serial, r)
+		b.fitEncoding(tx)
 		if b.Joined, err = l.stillUnordered(ctx, tx, b.Joined); err != nil {
 			return err
 		}

@@ -55,6 +55,14 @@ func (e Endpoint) Existed(xid int64, createdAt time.Time) bool {
 	return createdAt.IsZero() || !createdAt.Before(e.CreatedAt)
 }
 
+// uncommittedXID is a since_xid for now: no transaction of this database below it is still open.
+// It is a bound and not a list, since a row written under a savepoint has an id that no snapshot names.
+const uncommittedXID = `(SELECT least(txid_snapshot_xmax(s), (
+		SELECT min(xid) FROM txid_snapshot_xip(s) xid WHERE (xid & 4294967295)::text IN (
+			SELECT backend_xid::text FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
+			UNION ALL SELECT transaction::text FROM pg_prepared_xacts WHERE database = current_database())))
+	FROM txid_current_snapshot() s)`
+
 func (s *Store) selectEndpoints(ctx context.Context, tx pgx.Tx, where string, args ...any) ([]Endpoint, error) {
 	rows, _ := tx.Query(ctx, s.sql(`
 		SELECT name, id, revision, coalesce(tenant, ''), state, reason, problem, types, filter, ordered, sealed,

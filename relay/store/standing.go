@@ -39,7 +39,11 @@ func (l *Ledger) Record(ctx context.Context, standings []Standing) error {
 			}
 		}
 		return l.copyRows(ctx, c.Tx, "events", []string{"type", "key", "tenant", "payload"}, len(events), func(i int) []any {
-			return []any{events[i].Type, events[i].Key, orNull(events[i].Tenant), events[i].Payload}
+			e := &events[i]
+			if !holdsAnyText(c.Tx) {
+				e.Payload = []byte(toASCII(string(e.Payload)))
+			}
+			return []any{e.Type, e.Key, orNull(e.Tenant), e.Payload}
 		})
 	})
 }
