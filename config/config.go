@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/send"
 	"github.com/outbox-relay/outbox-relay/relay/source"
 )
 
@@ -36,6 +37,13 @@ type Config struct {
 
 	// Table and Columns are as they were written. Start is "", "beginning" or "now".
 	Table, Columns, Start string
+
+	// Retention and DeadRetention are 0 for forever.
+	Retention, DeadRetention time.Duration
+	// Keys seal and open the stored endpoints.
+	Keys endpoint.Keys
+	// Network says how requests reach their receivers.
+	Network send.Network
 
 	Environment     string
 	MaxInFlight     int
@@ -97,6 +105,14 @@ func (c *Config) parse(env *environment, v variables) {
 	env.check(prefix+"START", err)
 	c.Environment = v.Environment
 	env.check(prefix+"ENVIRONMENT", checkLabel(v.Environment))
+	c.Retention, err = parseRetention(v.Retention)
+	env.check(prefix+"RETENTION", err)
+	c.DeadRetention, err = parseRetention(v.DeadRetention)
+	env.check(prefix+"DEAD_RETENTION", err)
+	c.Keys, err = parseKeys(v.EncryptionKey)
+	env.check(prefix+"ENCRYPTION_KEY", err)
+	c.Network.Allow, err = parseNetworks(v.AllowNetworks)
+	env.check(prefix+"ALLOW_NETWORKS", err)
 	c.MaxInFlight, err = endpoint.ParseCount(v.MaxInFlight, maxInFlight)
 	env.check(prefix+"MAX_IN_FLIGHT", err)
 	c.ShutdownTimeout, err = endpoint.ParseDuration(v.ShutdownTimeout, 0, maxShutdownTimeout)

@@ -56,7 +56,7 @@ func TestEmptyVariablesTakeTheirDefaults(t *testing.T) {
 	c := load(t, environ...)
 	require.Equal(t, &Config{
 		Schema: "outbox", Migrate: true, MaxInFlight: 1024, ShutdownTimeout: 20 * time.Second, LogLevel: zapcore.InfoLevel,
-		settings: load(t).settings,
+		Retention: 7 * 24 * time.Hour, settings: load(t).settings,
 	}, c)
 	for _, s := range c.Settings() {
 		require.True(t, s.Default, s.Name)
@@ -66,11 +66,13 @@ func TestEmptyVariablesTakeTheirDefaults(t *testing.T) {
 func TestValuesAsPeopleTypeThem(t *testing.T) {
 	c := load(t, "OUTBOX_DATABASE_URL= postgres://db.test/app\n", "OUTBOX_SCHEMA=My_Outbox ", "OUTBOX_MIGRATE=No",
 		"OUTBOX_TABLE= public.Events", "OUTBOX_COLUMNS=id=uuid, type=$kind ", "OUTBOX_START=Now", "OUTBOX_ENVIRONMENT=Prod EU\r\n",
-		"OUTBOX_MAX_IN_FLIGHT= 8", "OUTBOX_SHUTDOWN_TIMEOUT=1M", "OUTBOX_LOG_LEVEL=WARNING", "OUTBOX_LOG_FORMAT=JSON")
+		"OUTBOX_MAX_IN_FLIGHT= 8", "OUTBOX_SHUTDOWN_TIMEOUT=1M", "OUTBOX_LOG_LEVEL=WARNING", "OUTBOX_LOG_FORMAT=JSON",
+		"OUTBOX_RETENTION=Forever", "OUTBOX_DEAD_RETENTION=36H")
 	require.Equal(t, &Config{
 		DatabaseURL: "postgres://db.test/app", ReplicationURL: "postgres://db.test/app", Schema: "my_outbox",
 		Table: "public.Events", Columns: "id=uuid, type=$kind", Start: "now", Environment: "Prod EU",
-		MaxInFlight: 8, ShutdownTimeout: time.Minute, LogLevel: zapcore.WarnLevel, LogFormat: "json", settings: c.settings,
+		MaxInFlight: 8, ShutdownTimeout: time.Minute, LogLevel: zapcore.WarnLevel, LogFormat: "json",
+		DeadRetention: 36 * time.Hour, settings: c.settings,
 	}, c)
 }
 
@@ -78,11 +80,12 @@ func TestEveryWrongValueIsReportedByName(t *testing.T) {
 	var environ, names []string
 	for _, entry := range []string{
 		"DATABASE_URL=postgres://u:MARK@h:port", "REPLICATION_URL=MARK", "SCHEMA=a-b", "MIGRATE=maybe", "START=later",
-		"ENVIRONMENT=a\nb", "MAX_IN_FLIGHT=65537", "SHUTDOWN_TIMEOUT=20", "LOG_LEVEL=loud", "LOG_FORMAT=xml",
+		"ENVIRONMENT=a\nb", "RETENTION=0", "DEAD_RETENTION=never", "ENCRYPTION_KEY=MARK", "ALLOW_NETWORKS=lan",
+		"MAX_IN_FLIGHT=65537", "SHUTDOWN_TIMEOUT=20", "LOG_LEVEL=loud", "LOG_FORMAT=xml",
 		"ENDPOINT_URL=MARK", "ENDPOINT_SECRET=MARK", "ENDPOINT_PREVIOUS_SECRET=MARK2", "ENDPOINT_FORMAT=xml",
 		"ENDPOINT_OPTIONS=a=b", "ENDPOINT_TYPES=*.a",
 		"ENDPOINT_RETRY=1", "ENDPOINT_TIMEOUT=0s", "ENDPOINT_CONCURRENCY=-1", "ENDPOINT_ORDERING=a\nb", "ENDPOINT_HEADERS=MARK",
-		"ENDPOINT_FILTER=true", "ENDPOINT_RATE=1/s",
+		"ENDPOINT_FILTER=true", "ENDPOINT_RATE=1",
 	} {
 		name, _, _ := strings.Cut(entry, "=")
 		environ, names = append(environ, prefix+entry), append(names, prefix+name)

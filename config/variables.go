@@ -25,6 +25,10 @@ type variables struct {
 	Columns         string `env:"COLUMNS" help:"That table's column names."`
 	Start           string `env:"START" help:"Whether to send the rows already in that table (beginning) or not (now)."`
 	Environment     string `env:"ENVIRONMENT" help:"A label for this deployment, such as production."`
+	Retention       string `env:"RETENTION, default=7d" help:"How long sent events and their attempts are kept, or forever."`
+	DeadRetention   string `env:"DEAD_RETENTION, default=forever" help:"How long dead deliveries are kept, or forever."`
+	EncryptionKey   string `env:"ENCRYPTION_KEY" secret:"true" help:"The keys for stored endpoints' settings. The first seals, and any opens."`
+	AllowNetworks   string `env:"ALLOW_NETWORKS" help:"The non-public ranges that stored endpoints may be sent to."`
 	MaxInFlight     string `env:"MAX_IN_FLIGHT, default=1024" help:"The most requests in flight, over all endpoints."`
 	ShutdownTimeout string `env:"SHUTDOWN_TIMEOUT, default=20s" help:"How long a stop waits for requests in flight."`
 	LogLevel        string `env:"LOG_LEVEL, default=info" help:"debug, info, warn or error."`

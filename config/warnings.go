@@ -12,10 +12,9 @@ import (
 
 // planned variables belong to features that this version lacks.
 var planned = []string{
-	prefix + "RETENTION", prefix + "DEAD_RETENTION", prefix + "HTTP_ADDR", prefix + "ALLOW_NETWORKS",
+	prefix + "HTTP_ADDR",
 	prefix + "ADMIN_ADDR", prefix + "ADMIN_TOKEN", prefix + "ADMIN_TOKEN_FILE",
 	prefix + "ADMIN_READ_TOKEN", prefix + "ADMIN_READ_TOKEN_FILE",
-	prefix + "ENCRYPTION_KEY", prefix + "ENCRYPTION_KEY_FILE",
 }
 
 // injected matches what Kubernetes sets for a Service whose name starts with outbox.

@@ -23,7 +23,7 @@ func TestTyposGetAWarning(t *testing.T) {
 }
 
 func TestPlannedVariableGetsAWarning(t *testing.T) {
-	require.Equal(t, []string{"OUTBOX_RETENTION has no effect yet in this version"}, load(t, "OUTBOX_RETENTION=7d").Warnings)
+	require.Equal(t, []string{"OUTBOX_ADMIN_ADDR has no effect yet in this version"}, load(t, "OUTBOX_ADMIN_ADDR=:1").Warnings)
 }
 
 func TestForeignVariablesAreLeftAlone(t *testing.T) {

@@ -24,7 +24,6 @@ type Options struct {
 	Endpoint        *endpoint.Endpoint // the default endpoint, or nil
 	MaxInFlight     int
 	ShutdownTimeout time.Duration
-	UserAgent       string
 	// Drain makes Run return once all that is due has been tried.
 	Drain bool
 }
@@ -60,7 +59,7 @@ func Run(ctx context.Context, o Options, log *zap.Logger) error {
 		sampled: log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
 			return zapcore.NewSamplerWithOptions(core, 10*time.Second, 5, 0)
 		})),
-		client: send.NewClient(o.UserAgent, o.MaxInFlight),
+		client: send.NewClient(o.Sending),
 		name:   fmt.Sprintf("%s (pid %d)", host, os.Getpid()),
 		// Without an endpoint it could only collect, so it never displaces a relay that sends.
 		newcomer: o.Endpoint != nil,

@@ -35,7 +35,7 @@ func (c runCmd) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { log.Info("stopping", zap.Duration("within", cfg.ShutdownTimeout)) })()
 	return relay.Run(ctx, relay.Options{
 		Target: target(cfg), Migrate: cfg.Migrate, Endpoint: cfg.Endpoint, MaxInFlight: cfg.MaxInFlight,
-		ShutdownTimeout: cfg.ShutdownTimeout, UserAgent: "outbox-relay/" + version(), Drain: c.Drain,
+		ShutdownTimeout: cfg.ShutdownTimeout, Drain: c.Drain,
 	}, log)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/config"
+	"github.com/outbox-relay/outbox-relay/relay/send"
 	"github.com/outbox-relay/outbox-relay/relay/setup"
 	"github.com/outbox-relay/outbox-relay/relay/source"
 )
@@ -41,6 +42,8 @@ func target(cfg *config.Config) setup.Target {
 	return setup.Target{
 		DatabaseURL: cfg.DatabaseURL, ReplicationURL: cfg.ReplicationURL, Schema: cfg.Schema, Environment: cfg.Environment,
 		Adoption: source.Adoption{Table: cfg.Table, Columns: cfg.Columns}, Start: cfg.Start,
+		Keys: cfg.Keys, Retention: cfg.Retention, DeadRetention: cfg.DeadRetention,
+		Sending: send.Options{Network: cfg.Network, UserAgent: "outbox-relay/" + version(), MaxInFlight: cfg.MaxInFlight},
 	}
 }
 

@@ -63,6 +63,9 @@ func (e *Endpoint) Fingerprint() string {
 	// fmt prints a map in the order of its keys.
 	settings := fmt.Sprintf("%q %q %q %q %q %q %d %d %t %q %q", e.URL, e.Dialect, e.Format, e.Options, e.Types, e.Retry,
 		e.Timeout, e.Concurrency, e.Ordered, e.Headers, e.secrets)
+	if e.Rate > 0 {
+		settings += " " + FormatRate(e.Rate)
+	}
 	salt := []byte("outbox-relay endpoint " + e.Name)
 	sum, err := pbkdf2.Key(sha256.New, settings, salt, 50_000, 16)
 	if err != nil {

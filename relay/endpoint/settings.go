@@ -36,7 +36,7 @@ type Settings struct {
 	Headers        string `env:"HEADERS" secret:"true" help:"Headers for every request: Name: value, one a line, or a JSON object."`
 
 	Filter string `env:"FILTER"`
-	Rate   string `env:"RATE"`
+	Rate   string `env:"RATE, default=none" help:"The most requests in a period, such as 100/s or 30/m, or none."`
 }
 
 // Problem is one wrong setting. It never shows a secret.
@@ -90,7 +90,8 @@ func New(name string, s Settings) (*Endpoint, error) {
 
 	// Ignoring one of these would send events that the operator meant to hold back.
 	problems.add("filter", refuseIfSet(s.Filter))
-	problems.add("rate", refuseIfSet(s.Rate))
+	e.Rate, err = ParseRate(s.Rate)
+	problems.add("rate", err)
 
 	if len(problems) > 0 {
 		return nil, problems
@@ -127,6 +128,7 @@ func (e *Endpoint) Masked() Settings {
 		Retry:       e.Retry.String(),
 		Timeout:     FormatDuration(e.Timeout),
 		Concurrency: strconv.Itoa(e.Concurrency),
+		Rate:        FormatRate(e.Rate),
 		Ordering:    "none",
 	}
 	if len(e.secrets) > 1 {

@@ -34,7 +34,7 @@ func TestDefaults(t *testing.T) {
 	require.Equal(t, Settings{
 		URL: "https://receiver.test", Secret: "***", Dialect: "standard", Format: "native", Types: "*",
 		Options: "ed25519=v2a,endpoint_id=default",
-		Retry:   "1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h", Timeout: "15s", Concurrency: "64", Ordering: "key",
+		Retry:   "1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h", Timeout: "15s", Concurrency: "64", Ordering: "key", Rate: "none",
 	}, mustBuild(t, Settings{Timeout: " \n"}).Masked())
 }
 
@@ -55,7 +55,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 func TestEveryWrongSettingIsReported(t *testing.T) {
 	_, err := New("x", Settings{
 		URL: "ftp://MARK", Secret: "MARK", PreviousSecret: "MARK2", Format: "xml", Types: "*.a", Retry: "soon", Timeout: "15",
-		Concurrency: "0", Ordering: "yes", Headers: "MARK", Filter: "true", Rate: "1/s", Options: "a=b",
+		Concurrency: "0", Ordering: "yes", Headers: "MARK", Filter: "true", Rate: "1", Options: "a=b",
 	})
 	var problems Problems
 	require.ErrorAs(t, err, &problems)
@@ -101,7 +101,7 @@ func TestFingerprint(t *testing.T) {
 	for _, s := range []Settings{
 		{}, {URL: testURL + "?a"}, {URL: "https://u:1@receiver.test/hooks"}, {URL: "https://u:2@receiver.test/hooks"},
 		{Secret: otherSecret}, {PreviousSecret: otherSecret}, {Format: "raw"}, {Types: "a"}, {Retry: "none"}, {Retry: "1s"},
-		{Timeout: "1s"}, {Concurrency: "1"}, {Ordering: "none"}, {Headers: "A: 1"}, {Headers: "A: 2"},
+		{Timeout: "1s"}, {Rate: "1/s"}, {Rate: "1/m"}, {Concurrency: "1"}, {Ordering: "none"}, {Headers: "A: 1"}, {Headers: "A: 2"},
 		{Dialect: "stripe"}, {Dialect: "stripe", Options: "livemode=true"},
 	} {
 		fingerprint := mustBuild(t, s).Fingerprint()

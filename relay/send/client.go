@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"net"
 	"net/http"
+	"net/netip"
 	"time"
 )
 
@@ -27,14 +28,27 @@ type Client struct {
 	fresh *http.Transport
 }
 
-// NewClient returns a client that keeps enough connections open for
-// maxInFlight requests at a time. It does not enforce that number.
-func NewClient(userAgent string, maxInFlight int) *Client {
-	c := &Client{userAgent: []string{userAgent}}
+// Options configure a Client.
+type Options struct {
+	Network
+	UserAgent string
+	// MaxInFlight is how many requests to keep connections open for. The client does not enforce it.
+	MaxInFlight int
+}
+
+// Network says how requests reach their receivers.
+type Network struct {
+	// Allow lists the non-public ranges that stored endpoints may be sent to.
+	Allow []netip.Prefix
+}
+
+// NewClient returns a client, which must be closed.
+func NewClient(o Options) *Client {
+	c := &Client{userAgent: []string{o.UserAgent}}
 	c.tls.NextProtos = []string{"h2", "http/1.1"}
 
 	c.pooled = c.newTransport()
-	c.pooled.MaxIdleConns = max(maxInFlight, 1)
+	c.pooled.MaxIdleConns = max(o.MaxInFlight, 1)
 	c.pooled.MaxIdleConnsPerHost = c.pooled.MaxIdleConns
 	c.fresh = c.newTransport()
 	c.fresh.DisableKeepAlives = true

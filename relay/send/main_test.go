@@ -45,7 +45,7 @@ func newSender(t testing.TB, s endpoint.Settings) sender {
 	s.Secret = testSecret // which every dialect takes
 	ep, err := endpoint.New("test", s)
 	require.NoError(t, err)
-	c := NewClient("outbox-relay/test", 1024)
+	c := NewClient(Options{UserAgent: "outbox-relay/test", MaxInFlight: 1024})
 	t.Cleanup(c.Close)
 	return sender{c, ep}
 }

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/send"
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
@@ -29,6 +31,10 @@ type Target struct {
 	Start string
 	// Keys seal and open the stored endpoints.
 	Keys endpoint.Keys
+	// Sending is what send.NewClient takes, so that a command sends as the relay does.
+	Sending send.Options
+	// Retention is how long history is kept, and DeadRetention how long dead deliveries are. 0 is forever.
+	Retention, DeadRetention time.Duration
 }
 
 // Connect opens the target's replication connection.
