@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/outbox-relay/outbox-relay/admin"
 )
 
 type commands struct {
@@ -38,7 +40,8 @@ func main() {
 		return
 	}
 	fmt.Fprintln(os.Stderr, "outbox-relay:", printable(err.Error()))
-	if _, ok := errors.AsType[usageError](err); ok {
+	_, invalid := errors.AsType[*admin.Invalid](err)
+	if _, usage := errors.AsType[usageError](err); usage || invalid {
 		os.Exit(2)
 	}
 	os.Exit(1)

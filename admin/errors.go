@@ -1,0 +1,46 @@
+package admin
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Kinds of failure, for errors.Is. Their texts appear in no message.
+var (
+	// ErrNotFound means that what an operation names does not exist.
+	ErrNotFound = errors.New("not found")
+	// ErrConflict means that an operation does not fit the state that it found.
+	ErrConflict = errors.New("conflict")
+)
+
+// Invalid is a wrong input. An error may join several.
+type Invalid struct {
+	Field string // spelled as its flag is, without the dashes
+	Err   error
+}
+
+func (e *Invalid) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *Invalid) Unwrap() error { return e.Err }
+
+type kindError struct {
+	error
+	kind error
+}
+
+func (e kindError) Unwrap() []error { return []error{e.error, e.kind} }
+
+func notFound(format string, args ...any) error {
+	return kindError{fmt.Errorf(format, args...), ErrNotFound}
+}
+
+func conflict(format string, args ...any) error {
+	return kindError{fmt.Errorf(format, args...), ErrConflict}
+}
+
+func invalid(field, format string, args ...any) error {
+	return &Invalid{field, fmt.Errorf(format, args...)}
+}
+
+func noEndpoint(name string) error {
+	return notFound("there is no endpoint %.140q: see `outbox-relay endpoints list`", name)
+}
