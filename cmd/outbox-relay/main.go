@@ -21,6 +21,7 @@ type commands struct {
 	Config    configCmd    `cmd:"" help:"Check and print the settings, without secrets."`
 	Version   versionCmd   `cmd:"" help:"Print the version."`
 	Demo      demoCmd      `cmd:"" help:"Watch the relay work on a throwaway Postgres."`
+	Listen    listenCmd    `cmd:"" help:"Receive webhooks, verify them and print them."`
 	Keygen    keygenCmd    `cmd:"" help:"Print a new signing secret."`
 	Claim     claimCmd     `cmd:"" help:"Let the relay send from a restored, cloned or upgraded database."`
 	Heal      healCmd      `cmd:"" help:"Have the relay scan the table for events that it has not sent."`
