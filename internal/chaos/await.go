@@ -77,12 +77,14 @@ func (r *run) awaitRecovery(ctx context.Context) error {
 }
 
 // awaitDeliveries also waits until nothing written so far is parked. Without
-// it, the next restart would hide a relay that has forgotten a parked row.
+// it, the next restart or event would hide a relay that has forgotten a parked row.
 func (r *run) awaitDeliveries(ctx context.Context) error {
 	next := txName(r.writers.begun.Load() + 1)
 	if err := r.awaitRecovery(ctx); err != nil {
 		return err
 	}
+	r.writers.resting.Store(true)
+	defer r.writers.resting.Store(false)
 	return r.awaitZero(ctx, r.db.server, "parked deliveries to be sent", `SELECT count(*) FROM outbox.deliveries WHERE event_id < $1`, next)
 }
 

@@ -100,5 +100,5 @@ func (c *checker) lateness(r *Request, t *trail) Excuse {
 
 // justThawed reports whether r may be one that an evicted leader had begun before it froze.
 func (c *checker) justThawed(r *Request) bool {
-	return c.anyFault(func(f Fault) bool { return Span{f.Thawed, f.Thawed.Add(requestTimeout)}.holds(r.Arrived) })
+	return slices.ContainsFunc(c.Thaws, func(t time.Time) bool { return Span{t, t.Add(requestTimeout)}.holds(r.Arrived) })
 }

@@ -52,7 +52,8 @@ func (s *story) fault(kind Kind, start, end float64) {
 }
 
 func (s *story) evict(start, thawed float64) {
-	s.Faults = append(s.Faults, Fault{Kind: LongFreeze, Span: span(start, thawed), Thawed: at(thawed)})
+	s.fault(LongFreeze, start, thawed)
+	s.Thaws = append(s.Thaws, at(thawed))
 }
 
 func (s *story) sendBFirst()   { *s.toB = accepted("b", 8, 9) }

@@ -8,6 +8,9 @@ import (
 	"github.com/outbox-relay/outbox-relay/internal/proxy"
 )
 
+// eviction is how long Postgres lets a silent leader keep its lock.
+const eviction = 20 * time.Second
+
 func (r *run) kill(ctx context.Context) error {
 	relay, err := r.victim(ctx)
 	if err != nil {
@@ -43,19 +46,22 @@ func (r *run) freeze(ctx context.Context) error {
 
 // freezePastEviction thaws the leader only once another relay is at work.
 func (r *run) freezePastEviction(ctx context.Context) error {
-	// Until earlier faults are over, there may be no leader to freeze.
-	if err := r.awaitSlot(ctx); err != nil {
-		return err
+	for range 3 {
+		relay, err := r.leader(ctx)
+		if err != nil {
+			return err
+		}
+		froze := time.Now()
+		relay.Signal(syscall.SIGSTOP)
+		err = r.awaitSlot(ctx)
+		r.history.Thaws = append(r.history.Thaws, time.Now())
+		relay.Signal(syscall.SIGCONT)
+		// A quick takeover means that an earlier fault had cost it the lead already.
+		if err != nil || time.Since(froze) > eviction*3/4 {
+			return err
+		}
 	}
-	relay, err := r.leader(ctx)
-	if err != nil {
-		return err
-	}
-	relay.Signal(syscall.SIGSTOP)
-	defer relay.Signal(syscall.SIGCONT)
-	err = r.awaitSlot(ctx)
-	r.current().Thawed = time.Now()
-	return err
+	return nil
 }
 
 func (r *run) cut(ctx context.Context) error { return r.breakLinks(ctx, (*proxy.Proxy).Cut) }

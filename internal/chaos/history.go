@@ -12,6 +12,7 @@ type History struct {
 	Heals    []Span    // from the database
 	Requests []Request // from the receiver
 	Faults   []Fault
+	Thaws    []time.Time // of relays that were replaced while frozen
 }
 
 // Event is a row that was committed to the outbox.
@@ -54,7 +55,6 @@ func (s Span) holds(t time.Time) bool { return !t.Before(s.Start) && !t.After(s.
 type Fault struct {
 	Kind Kind
 	Span
-	Thawed time.Time // when a relay that had been evicted was let run again
 }
 
 func (h *History) anyFault(matches func(Fault) bool) bool {

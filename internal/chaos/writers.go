@@ -14,7 +14,7 @@ const (
 	writerCount = 8
 	// maxBacklog is how far the writers get ahead before they slow down. Without
 	// it, a relay on a busy machine would take longer to recover from each fault.
-	maxBacklog = 20_000
+	maxBacklog = 10_000
 )
 
 // writers are the application. They shrug off errors: only the database knows what was committed.
@@ -28,8 +28,9 @@ type writers struct {
 	committed atomic.Int64 // events that are known to be
 	lastError atomic.Pointer[error]
 
-	cancel context.CancelFunc
-	group  sync.WaitGroup
+	resting atomic.Bool
+	cancel  context.CancelFunc
+	group   sync.WaitGroup
 }
 
 func (w *writers) start(ctx context.Context, random *rand.Rand) {
@@ -57,6 +58,10 @@ func (w *writers) write(ctx context.Context, random *rand.Rand) error {
 	// The longest is more than the relay holds in memory, so that it commits within a transaction.
 	bulk := int(min(max(w.target/20, 10), 6000))
 	for next := time.Now(); sleep(ctx, time.Until(next)) == nil; {
+		if w.resting.Load() {
+			next = time.Now().Add(10 * time.Millisecond)
+			continue
+		}
 		t := newTransaction(random, txName(w.begun.Add(1)), bulk)
 		// A commit that was abandoned could land after the last look at the table.
 		running, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
