@@ -21,6 +21,12 @@ app.post("/webhooks", express.raw({ type: "*/*", limit: "26mb" }), async (req, r
 
 app.use(express.json()); // for the rest of your application
 
+// Express's own handler would send the stack trace, unless NODE_ENV is production.
+app.use((error, req, res, next) => {
+  console.error(error);
+  res.sendStatus(error.status ?? 500);
+});
+
 app.listen(process.env.PORT || 8000, "127.0.0.1", (error) => {
   if (error) throw error;
   work();
