@@ -72,7 +72,7 @@ func newTransaction(random *rand.Rand, name string, bulk int) transaction {
 }
 
 func randomKey(random *rand.Rand) string {
-	if random.IntN(10) == 0 {
+	if random.IntN(25) == 0 {
 		return fmt.Sprint("k", random.IntN(hotKeys))
 	}
 	return fmt.Sprint("k", random.IntN(keyCount))
