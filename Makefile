@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test bench
+.PHONY: build demo test bench chaos test-examples test-vendors
 
 build:
 	go build -trimpath -o bin/outbox-relay ./cmd/outbox-relay
@@ -14,3 +14,12 @@ test:
 
 bench:
 	cd bench && go run . $(ARGS)
+
+chaos:
+	go run ./internal/chaos/soak $(ARGS)
+
+# These two need more than Go and Postgres: .ci/run has the packages.
+test-examples:
+	npm ci --ignore-scripts --prefix examples/express
+	npm ci --ignore-scripts --prefix examples/testdata/prisma
+	go test -count=1 -parallel 5 -tags examples ./examples

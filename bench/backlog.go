@@ -10,9 +10,9 @@ import (
 var backlogEvents = flag.Int("backlog-events", 200_000, "events in the backlog")
 
 var backlog = scenario{
-	name:     "backlog",
-	compared: true,
-	events:   func() int { return *backlogEvents },
+	name:       "backlog",
+	contenders: besideRiver,
+	events:     func() int { return *backlogEvents },
 	title: func() string {
 		return fmt.Sprintf("Backlog: %d events, 100 a transaction, from process start to the last success committed", *backlogEvents)
 	},
@@ -25,7 +25,7 @@ var backlog = scenario{
 }
 
 // drain starts the sender and measures it until all is delivered. times is the
-// target for the rate, as a multiple of River's, or 0 for none.
+// target for the rate, as a multiple of the rival's, or 0 for none.
 func (t *trial) drain(ctx context.Context, times float64) ([]figure, error) {
 	before, err := t.usage(ctx)
 	if err != nil {

@@ -27,9 +27,9 @@ func plainEvent(n int) event {
 
 // numberOf returns the n of a webhook's body, if the payload is intact.
 func numberOf(body []byte) (n int, ok bool) {
-	_, rest, found := bytes.Cut(body, []byte(`"data":`+payloadPrefix))
+	_, rest, found := bytes.Cut(body, []byte(payloadPrefix))
 	end := bytes.IndexByte(rest, ',')
-	if !found || end < 0 || string(rest[end:len(rest)-1]) != payloadSuffix {
+	if !found || end < 0 || !bytes.HasPrefix(rest[end:], []byte(payloadSuffix)) {
 		return 0, false
 	}
 	n, err := strconv.Atoi(string(rest[:end]))

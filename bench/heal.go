@@ -13,8 +13,10 @@ var (
 )
 
 var heal = scenario{
-	name:   "heal",
-	events: func() int { return *healRows + *healMissed },
+	name:       "heal",
+	contenders: alone,
+	once:       true,
+	events:     func() int { return *healRows + *healMissed },
 	title: func() string {
 		return fmt.Sprintf("Heal: the slot is dropped with %d events unsent, in a table of %d that were sent", *healMissed, *healRows)
 	},

@@ -19,9 +19,9 @@ var (
 )
 
 var latency = scenario{
-	name:     "latency",
-	compared: true,
-	events:   func() int { return *latencyWarmUp + *latencyEvents },
+	name:       "latency",
+	contenders: besideRiver,
+	events:     func() int { return *latencyWarmUp + *latencyEvents },
 	title: func() string {
 		return fmt.Sprintf("Latency: %d events at %d a second, one a transaction, from sending COMMIT to arrival",
 			*latencyEvents, *latencyRate)

@@ -79,7 +79,7 @@ func runBenchmark(ctx context.Context) (err error) {
 	fmt.Println(machine)
 	missed := 0
 	for _, s := range selected {
-		results, err := s.measure(ctx, pg, relayContender{binary}, &riverContender{})
+		results, err := s.measure(ctx, pg, relayContender{binary: binary})
 		if err != nil {
 			return err
 		}

@@ -11,8 +11,10 @@ import (
 var parkedEvents = flag.Int("parked-events", 1_000_000, "deliveries parked during the outage, each with its own key")
 
 var parked = scenario{
-	name:   "parked",
-	events: func() int { return *parkedEvents },
+	name:       "parked",
+	contenders: alone,
+	once:       true,
+	events:     func() int { return *parkedEvents },
 	title: func() string {
 		return fmt.Sprintf("Outage: %d deliveries over as many keys, parked, then drained after a restart", *parkedEvents)
 	},

@@ -36,10 +36,7 @@ type receiver struct {
 func listen(ctx context.Context, events int, fail func(error)) (_ *receiver, err error) {
 	r := &receiver{fail: fail, arrivals: make([]time.Time, events), complete: make(chan struct{})}
 	r.buffers.New = func() any { return new(bytes.Buffer) }
-	if r.secret, err = signer.GenerateSecret(signer.Standard); err != nil {
-		return nil, err
-	}
-	if r.verifier, err = signer.NewVerifier(signer.Standard, r.secret); err != nil {
+	if err := r.expect(signer.Standard); err != nil {
 		return nil, err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -50,6 +47,14 @@ func listen(ctx context.Context, events int, fail func(error)) (_ *receiver, err
 	r.server = &http.Server{Handler: r} //nolint:gosec // Timeouts cost CPU, and only our own senders connect.
 	go func() { _ = r.server.Serve(listener) }()
 	return r, nil
+}
+
+// expect makes a secret for the dialect. It must be called before the first request.
+func (r *receiver) expect(d signer.Dialect) (err error) {
+	if r.secret, err = signer.GenerateSecret(d); err == nil {
+		r.verifier, err = signer.NewVerifier(d, r.secret)
+	}
+	return err
 }
 
 func (r *receiver) close() { _ = r.server.Close() }

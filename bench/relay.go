@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -9,10 +10,20 @@ import (
 )
 
 // relayContender is the real binary, with default settings.
-type relayContender struct{ binary string }
+type relayContender struct {
+	binary string
+	// A variant has a label, and prepares the trial before the relay first runs.
+	label   string
+	prepare func(context.Context, *trial) error
+}
 
-func (relayContender) name() string  { return "outbox-relay" }
-func (relayContender) table() string { return "outbox.events" }
+func (c relayContender) variant(label string, prepare func(context.Context, *trial) error) relayContender {
+	c.label, c.prepare = label, prepare
+	return c
+}
+
+func (c relayContender) name() string { return cmp.Or(c.label, "outbox-relay") }
+func (relayContender) table() string  { return "outbox.events" }
 
 func (relayContender) successes() string {
 	return "SELECT event_id FROM outbox.attempts WHERE status_code = 204"
@@ -20,6 +31,11 @@ func (relayContender) successes() string {
 
 // install creates the slot too, so that later events are read from the WAL.
 func (c relayContender) install(ctx context.Context, t *trial) error {
+	if c.prepare != nil {
+		if err := c.prepare(ctx, t); err != nil {
+			return err
+		}
+	}
 	process, err := relayproc.Start(c.binary, t.env(), "run", "--drain")
 	if err != nil {
 		return err

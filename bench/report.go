@@ -12,7 +12,7 @@ type figure struct {
 	value float64
 	// more is set where a higher value is better.
 	more bool
-	// times is how many times better than River the relay must be.
+	// times is how many times better than its rival the relay must be.
 	times float64
 	// under is a limit that the relay must keep in every round.
 	under float64
@@ -20,20 +20,31 @@ type figure struct {
 
 func (f figure) String() string { return fmt.Sprintf("(%s: %s)", f.name, number(f.value)) }
 
-// report prints a scenario's table, and returns how many targets were missed.
-func report(w io.Writer, title string, r results) (missed int) {
-	const row = "  %-36s %12s %10s %8s  %s\n"
-	_, _ = fmt.Fprintf(w, "\n%s\n"+row, title, "", "outbox-relay", "River", "better", "target")
-	for i, f := range r.relay[0] {
-		relay := summarize(r.relay, i)
-		var riverCell, ratioCell, target string
+// report prints a scenario's tables, and returns how many targets were missed.
+func report(w io.Writer, title string, results []result) (missed int) {
+	_, _ = fmt.Fprintf(w, "\n%s\n", title)
+	if len(results) == 1 {
+		return compare(w, results[0], result{})
+	}
+	for _, r := range results[:len(results)-1] {
+		missed += compare(w, r, results[len(results)-1])
+	}
+	return missed
+}
+
+func compare(w io.Writer, subject, rival result) (missed int) {
+	const row = "  %-36s %16s %14s %8s  %s\n"
+	_, _ = fmt.Fprintf(w, row, "", subject.name, rival.name, "better", "target")
+	for i, f := range subject.rounds[0] {
+		relay := summarize(subject.rounds, i)
+		var rivalCell, ratioCell, target string
 		var ratio float64
-		if len(r.river) > 0 {
-			river := summarize(r.river, i)
-			if ratio = river / relay; f.more {
-				ratio = relay / river
+		if len(rival.rounds) > 0 {
+			other := summarize(rival.rounds, i)
+			if ratio = other / relay; f.more {
+				ratio = relay / other
 			}
-			riverCell, ratioCell = number(river), fmt.Sprintf("%.2fx", ratio)
+			rivalCell, ratioCell = number(other), fmt.Sprintf("%.2fx", ratio)
 		}
 		met := true
 		switch {
@@ -48,7 +59,7 @@ func report(w io.Writer, title string, r results) (missed int) {
 		} else if target != "" {
 			target += ": met"
 		}
-		_, _ = fmt.Fprintf(w, row, f.name, number(relay), riverCell, ratioCell, target)
+		_, _ = fmt.Fprintf(w, row, f.name, number(relay), rivalCell, ratioCell, target)
 	}
 	return missed
 }

@@ -26,7 +26,7 @@ func TestReportJudgesTargets(t *testing.T) {
 		"a limit, by its worst": {figure{under: 64}, []float64{30, 70, 30}, nil, "under 64: MISSED"},
 	} {
 		var out strings.Builder
-		missed := report(&out, name, results{inRounds(c.figure, c.relay), inRounds(c.figure, c.river)})
+		missed := report(&out, name, []result{{"relay", inRounds(c.figure, c.relay)}, {"River", inRounds(c.figure, c.river)}})
 		require.Contains(t, out.String(), c.want)
 		require.Equal(t, strings.Count(c.want, "MISSED"), missed, name)
 	}

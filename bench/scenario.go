@@ -11,47 +11,49 @@ import (
 )
 
 // Each scenario is a file of its own, with its flags.
-var scenarios = []scenario{backlog, latency, hugeTransaction, parked, heal}
+var scenarios = []scenario{backlog, latency, hugeTransaction, parked, heal, dialects}
 
 type scenario struct {
 	name  string
 	title func() string
 	// events is how many events a trial inserts, numbered from 0.
 	events func() int
-	// compared scenarios run in rounds, beside River. Others run once, on the relay.
-	compared bool
+	// contenders lists who runs it. If there are several, each is compared with the last.
+	contenders func(relayContender) []contender
+	// once is for a scenario that is too long, or too steady, to need rounds.
+	once bool
 	// run returns the same figures, in the same order, in every trial.
 	run func(context.Context, *trial) ([]figure, error)
 }
 
-// results hold each round's figures.
-type results struct{ relay, river [][]figure }
+func alone(relay relayContender) []contender       { return []contender{relay} }
+func besideRiver(relay relayContender) []contender { return []contender{relay, &riverContender{}} }
 
-func (s scenario) measure(ctx context.Context, pg *pgtemp.Server, relay, river contender) (results, error) {
-	order := []contender{relay}
-	if s.compared {
-		order = nil
-		// Take turns at going first, so that drift in the machine favours neither.
-		pair := []contender{relay, river}
-		for range *rounds {
-			order = append(order, pair...)
-			slices.Reverse(pair)
+// result holds a contender's figures from each round.
+type result struct {
+	name   string
+	rounds [][]figure
+}
+
+func (s scenario) measure(ctx context.Context, pg *pgtemp.Server, relay relayContender) ([]result, error) {
+	contenders := s.contenders(relay)
+	results := make([]result, len(contenders))
+	for round := 0; round == 0 || round < *rounds && !s.once; round++ {
+		for i := range contenders {
+			// Take turns at going first, so that drift in the machine favours none.
+			if round%2 == 1 {
+				i = len(contenders) - 1 - i
+			}
+			c := contenders[i]
+			figures, err := runTrial(ctx, pg, s, c)
+			if err != nil {
+				return nil, fmt.Errorf("%s, %s: %w", s.name, c.name(), err)
+			}
+			fmt.Fprintf(os.Stderr, "# %s, %s: %v\n", s.name, c.name(), figures)
+			results[i] = result{c.name(), append(results[i].rounds, figures)}
 		}
 	}
-	var r results
-	for _, c := range order {
-		figures, err := runTrial(ctx, pg, s, c)
-		if err != nil {
-			return r, fmt.Errorf("%s, %s: %w", s.name, c.name(), err)
-		}
-		fmt.Fprintf(os.Stderr, "# %s, %s: %v\n", s.name, c.name(), figures)
-		if c == relay {
-			r.relay = append(r.relay, figures)
-		} else {
-			r.river = append(r.river, figures)
-		}
-	}
-	return r, nil
+	return results, nil
 }
 
 func scenarioNames() (names []string) {

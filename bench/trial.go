@@ -20,6 +20,7 @@ type trial struct {
 	pg        *pgtemp.Server
 	db        *pgxpool.Pool
 	receiver  *receiver
+	settings  []string           // beyond the three that are required
 	sender    *relayproc.Process // nil while none runs
 	stopping  chan struct{}      // closed once the sender is meant to exit
 	fail      context.CancelCauseFunc
@@ -59,11 +60,11 @@ func runTrial(ctx context.Context, pg *pgtemp.Server, s scenario, c contender) (
 
 // env holds the only settings that a sender gets.
 func (t *trial) env() []string {
-	return []string{
+	return append([]string{
 		"OUTBOX_DATABASE_URL=" + t.pg.URL(database),
 		"OUTBOX_ENDPOINT_URL=" + t.receiver.url,
 		"OUTBOX_ENDPOINT_SECRET=" + t.receiver.secret,
-	}
+	}, t.settings...)
 }
 
 // load inserts all the events, perTransaction at a time.
