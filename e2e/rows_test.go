@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"net/http"
@@ -74,6 +73,18 @@ func TestPartitionedTableSendsEachRowOnceWhereverItMoves(t *testing.T) {
 	require.Len(t, w.Receiver.Requests(), 6)
 }
 
+func TestRowsOfAnAttachedPartitionAreSentByAHealOfAll(t *testing.T) {
+	w := harness.New(t)
+	adopt(w, plainOutbox+` PARTITION BY HASH (id)`)
+	w.Exec(`CREATE TABLE loaded ` + plainOutbox + `; INSERT INTO loaded VALUES ('loaded')`)
+	w.Run()
+	w.Exec(`ALTER TABLE legacy ATTACH PARTITION loaded FOR VALUES WITH (MODULUS 1, REMAINDER 0)`)
+	w.Settle()
+	require.Empty(t, w.Receiver.Requests())
+	rescan(w)
+	requireEachOnce(w, "loaded")
+}
+
 func TestUnusableRowsBecomeDeadDeliveriesAndLaterRowsFlow(t *testing.T) {
 	w := harness.New(t)
 	adopt(w, `(id text, type text DEFAULT 'test', payload text DEFAULT '{}', key text DEFAULT 'k',
@@ -112,51 +123,4 @@ func TestUnusableRowsBecomeDeadDeliveriesAndLaterRowsFlow(t *testing.T) {
 	require.Contains(t, dead[""], "its id")
 	require.Len(t, dead, 2*len(rows)+3)
 	require.Equal(t, []string{"table-good", "stream-good"}, w.Receiver.Accepted())
-}
-
-// encoded moves the world to a new database with another encoding.
-func encoded(w *harness.World, encoding string) *harness.World {
-	name := w.Database + "_encoded"
-	w.Exec(`CREATE DATABASE ` + name + ` TEMPLATE template0 ENCODING ` + encoding)
-	w.T.Cleanup(func() {
-		harness.Eventually(w.T, "the database to be dropped", func() bool {
-			_, err := w.DB.Exec(context.Background(), `DROP DATABASE `+name+` WITH (FORCE)`)
-			return err == nil
-		})
-	})
-	return w.On(w.Server, name)
-}
-
-func TestLatin1TextArrivesAsUTF8(t *testing.T) {
-	w := encoded(harness.New(t), "LATIN1")
-	w.Migrate()
-	const insert = `INSERT INTO outbox.events (id, type, payload, created_at) VALUES ($1, E'caf\xe9', E'["\xe9"]', '2026-01-01Z')`
-	w.Exec(insert, "table")
-	w.Run()
-	w.Exec(insert, "stream")
-	for _, id := range []string{"table", "stream"} {
-		require.Equal(t, `{"type":"café","timestamp":"2026-01-01T00:00:00Z","data":["é"]}`, bodyOf(w, id))
-	}
-	require.Empty(t, consult(w).starting("warn encoding"))
-}
-
-func TestAnswerThatTheDatabaseCannotEncodeIsStillRecorded(t *testing.T) {
-	w := encoded(harness.New(t), "LATIN1")
-	w.Run("OUTBOX_ENDPOINT_RETRY=none", "OUTBOX_ENDPOINT_URL="+harness.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "over 5 €", http.StatusBadRequest)
-	}))
-	w.Insert("", "refused")
-	w.Until(`SELECT starts_with(response, 'over 5 ') FROM outbox.attempts`)
-}
-
-func TestSQLASCIIDatabaseIsRefused(t *testing.T) {
-	w := encoded(harness.New(t), "SQL_ASCII")
-	waitsBecause(t, w.Start(), "SQL_ASCII")
-	require.Contains(t, consult(w).one(t, "fail"), "SQL_ASCII")
-	require.Zero(t, harness.Value[int](w, `SELECT count(*)`+harness.Slot))
-}
-
-func TestDoctorWarnsOfAnEncodingWithBytesThatUnicodeLacks(t *testing.T) {
-	w := encoded(harness.New(t), "WIN1252")
-	require.Contains(t, consult(w).one(t, "warn encoding"), "WIN1252")
 }

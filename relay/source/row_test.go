@@ -1,6 +1,8 @@
 package source
 
 import (
+	"bytes"
+	"encoding/hex"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -60,10 +62,14 @@ func TestAnUnusableRowSaysWhy(t *testing.T) {
 }
 
 func FuzzRow(f *testing.F) {
-	f.Add([]byte("id"), []byte("type"), []byte(`{}`), []byte("2026-01-02 03:04:05+00"))
-	f.Fuzz(func(t *testing.T, id, kind, payload, at []byte) {
+	f.Add([]byte("id"), []byte("type"), []byte(`{}`), []byte("2026-01-02 03:04:05+00"), false)
+	f.Add(bytes.Repeat([]byte("é"), 70), []byte("type"), []byte("[\xff]"), []byte("infinity"), true)
+	f.Fuzz(func(t *testing.T, id, kind, payload, at []byte, bytea bool) {
 		r := row{payloadType: pgtype.TextOID}
 		r.values[fieldID], r.values[fieldType], r.values[fieldPayload], r.values[fieldCreatedAt] = id, kind, payload, at
+		if bytea {
+			r.payloadType, r.values[fieldPayload] = pgtype.ByteaOID, hex.AppendEncode([]byte(`\x`), payload)
+		}
 		e := r.event()
 		// Whatever the row, the event fits the columns and indexes that will hold it.
 		require.NotNil(t, e.Payload)
