@@ -15,8 +15,8 @@ const (
 var payloadSuffix = `,"currency":"EUR","total":4200,"note":"` + strings.Repeat("lorem ipsum ", 37) + `"}`
 
 type event struct {
-	key     string // empty for none
-	payload string
+	key, tenant string // empty for none
+	payload     string
 }
 
 // plainEvent returns the nth event. Its payload carries n, so that the

@@ -38,7 +38,7 @@ func runLatency(ctx context.Context, t *trial) ([]figure, error) {
 	if err := t.start(ctx); err != nil {
 		return nil, err
 	}
-	commits, err := t.pace(ctx, *latencyRate)
+	commits, err := t.pace(ctx, *latencyRate, plainEvent)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func runLatency(ctx context.Context, t *trial) ([]figure, error) {
 
 // pace commits each event on a fixed timetable, so that a slow commit does not
 // put off the next.
-func (t *trial) pace(ctx context.Context, perSecond int) ([]commit, error) {
+func (t *trial) pace(ctx context.Context, perSecond int, nth func(int) event) ([]commit, error) {
 	commits := make([]commit, t.events)
 	group, writing := errgroup.WithContext(ctx)
 	group.SetLimit(writers)
@@ -73,7 +73,7 @@ func (t *trial) pace(ctx context.Context, perSecond int) ([]commit, error) {
 		time.Sleep(time.Until(began.Add(time.Duration(n) * time.Second / time.Duration(perSecond))))
 		group.Go(func() error {
 			err := pgx.BeginFunc(writing, t.db, func(tx pgx.Tx) error {
-				err := t.contender.insert(writing, tx, []event{plainEvent(n)})
+				err := t.contender.insert(writing, tx, []event{nth(n)})
 				commits[n].sent = time.Now()
 				return err
 			})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -67,7 +68,9 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
-	if err := r.accept(req.Header, body.Bytes()); err != nil {
+	// Where an event has several endpoints, the path is the number to add for each.
+	offset, _ := strconv.Atoi(req.URL.Path[1:])
+	if err := r.accept(req.Header, body.Bytes(), offset); err != nil {
 		r.fail(err)
 		w.WriteHeader(http.StatusBadRequest)
 		return
@@ -75,13 +78,13 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	w.WriteHeader(http.StatusNoContent)
 }
 
-func (r *receiver) accept(header http.Header, body []byte) error {
+func (r *receiver) accept(header http.Header, body []byte, offset int) error {
 	now := time.Now()
 	if _, err := r.verifier.Verify(header, body); err != nil {
 		return fmt.Errorf("a request did not verify: %w", err)
 	}
 	n, ok := numberOf(body)
-	if !ok || n >= len(r.arrivals) {
+	if n += offset; !ok || n >= len(r.arrivals) {
 		return fmt.Errorf("a request holds no payload that was inserted: %q", body)
 	}
 

@@ -11,7 +11,7 @@ func TestReceiverRefusesAnUnsignedEvent(t *testing.T) {
 	r, err := listen(t.Context(), 1, func(error) {})
 	require.NoError(t, err)
 	defer r.close()
-	require.ErrorContains(t, r.accept(http.Header{}, []byte(`{"data":`+plainEvent(0).payload+`}`)), "did not verify")
+	require.ErrorContains(t, r.accept(http.Header{}, []byte(`{"data":`+plainEvent(0).payload+`}`), 0), "did not verify")
 	require.Zero(t, r.arrived)
 }
 

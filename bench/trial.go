@@ -15,15 +15,16 @@ import (
 
 // trial is one contender's round of one scenario, in a database of its own.
 type trial struct {
-	contender contender
-	events    int
-	pg        *pgtemp.Server
-	db        *pgxpool.Pool
-	receiver  *receiver
-	settings  []string           // beyond the three that are required
-	sender    *relayproc.Process // nil while none runs
-	stopping  chan struct{}      // closed once the sender is meant to exit
-	fail      context.CancelCauseFunc
+	contender   contender
+	events      int
+	pg          *pgtemp.Server
+	db          *pgxpool.Pool
+	receiver    *receiver
+	memoryLimit float64            // in MiB, if not the usual
+	settings    []string           // beyond the three that are required
+	sender      *relayproc.Process // nil while none runs
+	stopping    chan struct{}      // closed once the sender is meant to exit
+	fail        context.CancelCauseFunc
 }
 
 func runTrial(ctx context.Context, pg *pgtemp.Server, s scenario, c contender) (_ []figure, err error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -21,7 +22,7 @@ func (t *trial) peakMemory(name string) (figure, error) {
 		return figure{}, err
 	}
 	kib, err := strconv.ParseFloat(strings.TrimSuffix(value, " kB"), 64)
-	return figure{name: name + ", MiB", value: kib / 1024, under: memoryLimit}, err
+	return figure{name: name + ", MiB", value: kib / 1024, under: cmp.Or(t.memoryLimit, memoryLimit)}, err
 }
 
 // usage holds running totals: subtract one reading from a later one.
