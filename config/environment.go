@@ -68,7 +68,7 @@ func (env *environment) readTwin(name string) {
 	if env.has(name) {
 		err = fmt.Errorf("is set, and so is %s: keep one of them", name)
 	} else {
-		env.values[name], err = readSecretFile(env.values[name+fileSuffix])
+		env.values[name], err = ReadSecretFile(env.values[name+fileSuffix])
 	}
 	if err != nil {
 		env.check(name, err)
@@ -76,32 +76,38 @@ func (env *environment) readTwin(name string) {
 	}
 }
 
-func readSecretFile(path string) (string, error) {
-	content, err := readAtMost(path, maxSecretFile+1)
+// ReadSecretFile is ReadSecret of a file.
+func ReadSecretFile(path string) (string, error) {
+	f, err := os.Open(path)
 	if err != nil {
-		// Leave the path out: it is easy to put the secret itself there by mistake.
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return "", fmt.Errorf("can't read the file (%w): check the path and its permissions", err)
+		return "", unreadable(err)
+	}
+	defer func() { _ = f.Close() }()
+	return ReadSecret(f)
+}
+
+// ReadSecret reads a short text, and trims it. Its errors show none of it.
+func ReadSecret(r io.Reader) (string, error) {
+	content, err := io.ReadAll(io.LimitReader(r, maxSecretFile+1))
+	if err != nil {
+		return "", unreadable(err)
 	}
 	text := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
 	switch {
 	case len(content) > maxSecretFile:
 		return "", fmt.Errorf("the file is over the limit of %d KiB: check the path", maxSecretFile>>10)
 	case text == "":
-		return "", errors.New("the file is empty: write the value to it, or unset the variable")
+		return "", errors.New("the file is empty: write the value to it, or leave the setting out")
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return "", errors.New("the file is not UTF-8 text: save it as that")
 	}
 	return text, nil
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// unreadable leaves the path out: it is easy to put the secret itself there by mistake.
+func unreadable(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
-	defer func() { _ = f.Close() }()
-	return io.ReadAll(io.LimitReader(f, limit))
+	return fmt.Errorf("can't read the file (%w): check the path and its permissions", err)
 }

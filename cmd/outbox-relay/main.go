@@ -25,6 +25,7 @@ type commands struct {
 	Demo      demoCmd      `cmd:"" help:"Watch the relay work on a throwaway Postgres."`
 	Listen    listenCmd    `cmd:"" help:"Receive webhooks, verify them and print them."`
 	Keygen    keygenCmd    `cmd:"" help:"Print a new signing secret."`
+	Endpoints endpointsCmd `cmd:"" help:"Add, change and look at endpoints."`
 	Claim     claimCmd     `cmd:"" help:"Let the relay send from a restored, cloned or upgraded database."`
 	Heal      healCmd      `cmd:"" help:"Have the relay scan the table for events that it has not sent."`
 	Uninstall uninstallCmd `cmd:"" help:"Remove the replication slot and the publication."`
@@ -49,7 +50,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) error {
-	parser := kong.Must(&commands{}, kong.Name("outbox-relay"), kong.BindFor(ctx), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	parser := kong.Must(&commands{Endpoints: newEndpointsCmd()}, kong.Name("outbox-relay"), kong.BindFor(ctx), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("Sends the rows of a Postgres outbox table as signed webhooks. Settings come from OUTBOX_* variables; see the config command."))
 	command, err := parser.Parse(args)
 	if err != nil {

@@ -1,0 +1,105 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/store"
+	"github.com/outbox-relay/outbox-relay/signer"
+)
+
+// NewEndpoint is a stored endpoint's whole definition.
+type NewEndpoint struct {
+	Name string
+	// Exactly one of these says whose events it gets.
+	Tenant     string
+	AllTenants bool
+	// Paused makes it collect deliveries from the start.
+	Paused   bool
+	Settings Values
+}
+
+// AddEndpoint stores an endpoint. With migrate, it first creates the schema if need be.
+func (a *Admin) AddEndpoint(ctx context.Context, e NewEndpoint, migrate bool) (Saved, error) {
+	if len(a.target.Keys) == 0 {
+		return Saved{}, errNoKey
+	}
+	p, err := a.planWhole(e, nil)
+	if err != nil {
+		return Saved{}, err
+	}
+	if err := a.readyToSeal(ctx, migrate); err != nil {
+		return Saved{}, err
+	}
+	if err = a.save(ctx, p); errors.Is(err, store.ErrStale) {
+		err = conflict("there is already an endpoint %s: choose another name, or change it with `outbox-relay endpoints update`", e.Name)
+	}
+	return p.Saved, err
+}
+
+// planWhole plans an endpoint as e defines it. Of an old one, it keeps only the secrets that e leaves out.
+func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
+	def := endpoint.Stored{Name: e.Name, Tenant: e.Tenant}
+	problems := []error{checkEndpointName(e.Name), checkOwner(e), e.Settings.applyTo(&def.Settings)}
+	s, generated := &def.Settings, ""
+	if old != nil {
+		if s.Secret = cmp.Or(s.Secret, old.Settings.Secret); s.Secret == old.Settings.Secret {
+			def.PreviousUntil = old.PreviousUntil
+			if _, given := e.Settings["previous-secret"]; !given && !old.PreviousUntil.IsZero() {
+				s.PreviousSecret = old.Settings.PreviousSecret
+			}
+		}
+	} else if s.Secret == "" {
+		// A wrong dialect is reported with the other settings.
+		dialect, _ := signer.ParseDialect(s.Dialect)
+		var err error
+		generated, err = signer.GenerateSecret(cmp.Or(dialect, signer.Standard))
+		s.Secret, problems = generated, append(problems, err)
+	}
+	p, err := a.prepare(def, old)
+	if p.Secret = generated; e.Paused {
+		p.draft.PausedFor = "it was added paused"
+	}
+	return p, errors.Join(append(problems, err)...)
+}
+
+// A name goes into headers, URLs and command lines as it is.
+var endpointName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$`)
+
+func checkEndpointName(name string) error {
+	switch {
+	case name == "":
+		return invalid("name", "is required")
+	case !endpointName.MatchString(name):
+		// Not quoted: a URL in its place may hold a secret.
+		return invalid("name", "is not usable: use up to 128 letters, digits and _ . : -, with a letter or digit first")
+	case strings.EqualFold(name, endpoint.DefaultName):
+		return invalid("name", "default is the endpoint that the OUTBOX_ENDPOINT_* variables define: choose another name")
+	}
+	return nil
+}
+
+const maxTenant = 1024 // as in the events table
+
+func checkOwner(e NewEndpoint) error {
+	switch {
+	case e.AllTenants && e.Tenant != "":
+		return invalid("tenant", "is given, and so is all-tenants: keep one of them")
+	case !e.AllTenants && e.Tenant == "":
+		return invalid("tenant", "is required: name the tenant whose events it gets, or give all-tenants")
+	case e.Tenant == "*":
+		return invalid("tenant", "is no pattern, so * would match nothing else: give all-tenants instead")
+	case len(e.Tenant) > maxTenant || !utf8.ValidString(e.Tenant) || strings.ContainsFunc(e.Tenant, unicode.IsControl):
+		return invalid("tenant", "must be one line of text, at most %d bytes long", maxTenant)
+	case e.Tenant != strings.TrimSpace(e.Tenant):
+		// Trimming would be a guess at whose events to send.
+		return invalid("tenant", "%.40q starts or ends with a space: remove it", e.Tenant)
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package admin
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const maxImportLine = 1 << 20
+
+// ImportLine is one line of an import: an endpoint, or why it is not one.
+type ImportLine struct {
+	Number int
+	NewEndpoint
+	Err error
+}
+
+// ReadImport reads JSON lines. Its errors, and those of its lines, quote no value.
+func ReadImport(r io.Reader) (lines []ImportLine, _ error) {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(nil, maxImportLine)
+	number := 1
+	for ; scanner.Scan(); number++ {
+		// Files that were joined have a byte order mark in the middle too.
+		text := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\uFEFF")))
+		switch {
+		case len(text) == 0:
+			continue
+		case len(lines) == 0 && (bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))):
+			return nil, invalid("input", "is UTF-16: save it as UTF-8")
+		case len(lines) == 0 && text[0] == '[':
+			return nil, invalid("input", "is a JSON array: put one object on each line, as `jq -c '.[]'` does")
+		case len(lines) == 0 && string(text) == "{":
+			return nil, invalid("input", "spreads an object over several lines: put each on one, as `jq -c` does")
+		}
+		line := ImportLine{Number: number}
+		line.NewEndpoint, line.Err = parseEndpoint(text)
+		lines = append(lines, line)
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return nil, invalid(fmt.Sprint("line ", number), "is longer than %d bytes: put one object on each line", maxImportLine)
+	}
+	if scanner.Err() == nil && len(lines) == 0 {
+		return nil, invalid("input", "is empty: pipe in one JSON object for each endpoint, a line each")
+	}
+	return lines, scanner.Err()
+}
+
+// parseEndpoint reads tokens, as a map would hide a repeated key.
+func parseEndpoint(text []byte) (e NewEndpoint, _ error) {
+	if !utf8.Valid(text) {
+		return e, errors.New("is not UTF-8 text: save it as that")
+	}
+	if text[0] != '{' || !json.Valid(text) {
+		return e, errors.New(`is not one JSON object, such as {"name": "acme", "tenant": "acme", "url": "https://example.com/hooks"}`)
+	}
+	e.Settings = Values{}
+	var problems []error
+	seen := map[string]bool{}
+	dec := json.NewDecoder(bytes.NewReader(text))
+	_, _ = dec.Token() // the text is valid
+	for dec.More() {
+		var value json.RawMessage
+		key, _ := dec.Token()
+		_ = dec.Decode(&value)
+		name := settingName(key.(string))
+		err := e.set(name, value)
+		if seen[name] {
+			err = errors.New("is given twice: keep one")
+		}
+		if seen[name] = true; err != nil {
+			problems = append(problems, &Invalid{showKey(key.(string)), err})
+		}
+	}
+	return e, errors.Join(problems...)
+}
+
+var plainKey = regexp.MustCompile(`^[A-Za-z_-]{1,24}$`)
+
+// showKey hides a key that may be a value in the wrong place.
+func showKey(key string) string {
+	if plainKey.MatchString(key) {
+		return key
+	}
+	return "a key"
+}
+
+func (e *NewEndpoint) set(name string, value json.RawMessage) (err error) {
+	switch name {
+	case "name":
+		e.Name, err = scalar(value)
+	case "tenant":
+		e.Tenant, err = scalar(value)
+	case "all-tenants":
+		err = truth(value, &e.AllTenants)
+	case "paused":
+		err = truth(value, &e.Paused)
+	default:
+		s, known := findSetting(name)
+		if !known {
+			return errors.New("is not known: the keys are name, tenant, all_tenants, paused, and the settings in `outbox-relay endpoints add --help`")
+		}
+		e.Settings[name], err = s.fromJSON(value)
+	}
+	return err
+}
+
+func truth(value json.RawMessage, to *bool) error {
+	if json.Unmarshal(value, to) != nil {
+		return errors.New("must be true or false, without quotes")
+	}
+	return nil
+}
+
+// scalar takes a number as it is written, and null as empty.
+func scalar(value json.RawMessage) (text string, _ error) {
+	var number json.Number
+	if json.Unmarshal(value, &text) == nil {
+		return text, nil
+	}
+	if json.Unmarshal(value, &number) == nil {
+		return number.String(), nil
+	}
+	return "", errors.New("must be a string")
+}
+
+// fromJSON also takes a list as an array, and headers and options as objects.
+func (s Setting) fromJSON(value json.RawMessage) (string, error) {
+	var items []string
+	switch {
+	case value[0] == '{' && s.Name == "headers":
+		var compact bytes.Buffer
+		err := json.Compact(&compact, value)
+		return compact.String(), err
+	case value[0] == '{' && s.Name == "options":
+		var options map[string]json.RawMessage
+		_ = json.Unmarshal(value, &options) // the line is valid
+		for _, name := range slices.Sorted(maps.Keys(options)) {
+			text, err := scalar(options[name])
+			if err != nil {
+				text = string(options[name]) // such as true
+			}
+			items = append(items, name+"="+text)
+		}
+	case value[0] == '[' && s.Separator != "":
+		if json.Unmarshal(value, &items) != nil {
+			return "", errors.New("must be a string, or an array of strings")
+		}
+		if strings.TrimSpace(strings.Join(items, "")) == "" && s.Default != "" {
+			return "", fmt.Errorf("is an empty list, which could mean none or all: leave it out for %s", s.Default)
+		}
+	default:
+		return scalar(value)
+	}
+	if slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, s.Separator) }) {
+		return "", fmt.Errorf("has an item that holds %q, which would make it two: split it", s.Separator)
+	}
+	return strings.Join(items, s.Separator), nil
+}

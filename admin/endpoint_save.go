@@ -1,0 +1,155 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/store"
+)
+
+// endpointChunk is how many endpoints are read or written at a time.
+const endpointChunk = 1000
+
+// Saved is what was done with one endpoint's definition.
+type Saved struct {
+	Name   string `json:"name"`
+	Result string `json:"result"` // added, updated or unchanged
+	// Secret is set if it was generated. It can't be read again.
+	Secret    string `json:"secret,omitempty"`
+	PublicKey string `json:"public_key,omitempty"`
+	// PreviousUntil is when a rotation ends.
+	PreviousUntil time.Time `json:"previous_until,omitzero"`
+	Warning       string    `json:"warning,omitempty"`
+}
+
+// The results of saving.
+const (
+	Added     = "added"
+	Updated   = "updated"
+	Unchanged = "unchanged"
+)
+
+// plan is a checked definition that is about to be saved.
+type plan struct {
+	Saved
+	draft store.Draft
+}
+
+// prepare checks and seals a definition. old is nil for a new endpoint.
+func (a *Admin) prepare(def endpoint.Stored, old *opened) (plan, error) {
+	ep, err := def.Endpoint()
+	if err != nil {
+		return plan{}, invalidSettings(err)
+	}
+	if def.Settings.PreviousSecret == "" || old != nil && def.Settings.PreviousSecret != old.Settings.PreviousSecret && def.PreviousUntil.Equal(old.PreviousUntil) {
+		def.PreviousUntil = time.Time{} // it was another secret's
+	}
+	p := plan{
+		Saved: Saved{Name: def.Name, Result: Added, PreviousUntil: def.PreviousUntil},
+		draft: store.Draft{
+			Name: def.Name, Tenant: def.Tenant, Ordered: ep.Ordered,
+			Shown: store.Shown{Settings: ep.Masked(), PreviousUntil: def.PreviousUntil},
+		},
+	}
+	if old != nil {
+		if def.Settings == old.Settings && def.PreviousUntil.Equal(old.PreviousUntil) {
+			p.Result = Unchanged
+			return p, nil
+		}
+		p.Result, p.draft.Replaces = Updated, old.sealed
+	}
+	p.draft.Sealed, err = a.target.Keys.Seal(def)
+	return p, err
+}
+
+// save writes the plans that change anything, all or none.
+func (a *Admin) save(ctx context.Context, plans ...plan) error {
+	var drafts []store.Draft
+	for _, p := range plans {
+		if p.Result != Unchanged {
+			drafts = append(drafts, p.draft)
+		}
+	}
+	if len(drafts) == 0 {
+		return nil
+	}
+	err := a.store.SaveEndpoints(ctx, drafts)
+	if errors.Is(err, store.ErrStale) {
+		return conflict("%w", store.ErrStale)
+	}
+	return err
+}
+
+// whileStale plans and saves again where another command got in between. Each time, that one has made progress.
+func whileStale(planAndSave func() error) (err error) {
+	for range 20 {
+		if err = planAndSave(); !errors.Is(err, store.ErrStale) {
+			break
+		}
+	}
+	return err
+}
+
+// opened is a stored endpoint's definition, as it was read.
+type opened struct {
+	endpoint.Stored
+	sealed []byte
+}
+
+func (a *Admin) open(row store.Endpoint) (*opened, error) {
+	def, _, err := a.target.Keys.Open(row.Name, row.Tenant, row.Sealed)
+	if err != nil {
+		return nil, fmt.Errorf("endpoint %s: %w", row.Name, err)
+	}
+	if !def.PreviousUntil.IsZero() && time.Now().After(def.PreviousUntil) {
+		def.Settings.PreviousSecret, def.PreviousUntil = "", time.Time{}
+	}
+	return &opened{def, row.Sealed}, nil
+}
+
+var errNoKey = &Invalid{"OUTBOX_ENCRYPTION_KEY", errors.New("is not set, and stored endpoints are sealed with it: " +
+	"give this command and the relays the same one, which `outbox-relay keygen --encryption-key` makes")}
+
+// checkKeys fails unless the keys open every stored endpoint. Sealing with any
+// others would leave endpoints that no one relay can send to.
+func (a *Admin) checkKeys(ctx context.Context) (stored int, err error) {
+	for after := ""; ; {
+		rows, err := a.store.StoredEndpoints(ctx, after, endpointChunk)
+		if err != nil {
+			return 0, err
+		}
+		for _, row := range rows {
+			if len(a.target.Keys) == 0 {
+				return 0, errNoKey
+			}
+			if _, err := a.open(row); err != nil {
+				return 0, invalid("OUTBOX_ENCRYPTION_KEY", "does not open endpoint %s: add the key that sealed it to the list or, if that is lost, remove the endpoint", row.Name)
+			}
+			after = row.Name
+		}
+		if stored += len(rows); len(rows) < endpointChunk {
+			return stored, nil
+		}
+	}
+}
+
+// readyToSeal fails unless the schema and the keys are fit for writing endpoints. It may migrate first.
+func (a *Admin) readyToSeal(ctx context.Context, migrate bool) error {
+	if len(a.target.Keys) == 0 {
+		return errNoKey
+	}
+	if migrate {
+		// The publication is left to the relay, which knows of any adopted table.
+		if _, err := a.store.Migrate(ctx); err != nil {
+			return err
+		}
+	}
+	if err := a.store.RequireLatest(ctx); err != nil {
+		return err
+	}
+	_, err := a.checkKeys(ctx)
+	return err
+}

@@ -1,0 +1,91 @@
+package admin
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+)
+
+// Setting describes one of an endpoint's settings.
+type Setting struct {
+	Name    string // as its flag is spelled, such as previous-secret
+	Help    string
+	Default string
+	Secret  bool
+	// Separator joins the items of a setting that is a list. It is empty for the others.
+	Separator string
+
+	index int
+}
+
+// EndpointSettings lists every setting.
+var EndpointSettings = describeSettings()
+
+func describeSettings() (settings []Setting) {
+	separators := map[string]string{"types": ",", "retry": ",", "options": ",", "headers": "\n"}
+	for field := range reflect.TypeFor[endpoint.Settings]().Fields() {
+		variable, fallback, _ := strings.Cut(field.Tag.Get("env"), ", default=")
+		name := settingName(variable)
+		settings = append(settings, Setting{
+			Name: name, Help: field.Tag.Get("help"), Default: fallback, Secret: field.Tag.Get("secret") == "true",
+			Separator: separators[name], index: field.Index[0],
+		})
+	}
+	return settings
+}
+
+// settingName takes a name in any of its spellings: a variable's, a JSON key's or a flag's.
+func settingName(text string) string {
+	return strings.ToLower(strings.ReplaceAll(text, "_", "-"))
+}
+
+func findSetting(name string) (Setting, bool) {
+	i := slices.IndexFunc(EndpointSettings, func(s Setting) bool { return s.Name == name })
+	if i < 0 {
+		return Setting{}, false
+	}
+	return EndpointSettings[i], true
+}
+
+// Key is the setting's name in JSON.
+func (s Setting) Key() string { return strings.ReplaceAll(s.Name, "-", "_") }
+
+func (s Setting) in(settings *endpoint.Settings) reflect.Value {
+	return reflect.ValueOf(settings).Elem().Field(s.index)
+}
+
+// Values has the settings that were given, by name. An empty one means its default.
+type Values map[string]string
+
+func (v Values) applyTo(settings *endpoint.Settings) error {
+	var problems []error
+	for name, value := range v {
+		switch s, known := findSetting(name); {
+		case !known:
+			problems = append(problems, invalid(name, "is not a setting: see `outbox-relay endpoints add --help`"))
+		case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
+			// Sealing would change such bytes, and with them every signature.
+			problems = append(problems, invalid(name, "is not UTF-8 text: save it as that"))
+		default:
+			s.in(settings).SetString(strings.TrimSpace(value))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// invalidSettings gives each of an endpoint's problems its field.
+func invalidSettings(err error) error {
+	problems, ok := errors.AsType[endpoint.Problems](err)
+	if !ok {
+		return err
+	}
+	var list []error
+	for _, p := range problems {
+		list = append(list, &Invalid{p.Setting, p.Err})
+	}
+	return errors.Join(list...)
+}

@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Listing is what can be shown of an endpoint. Reading it takes no key.
+type Listing struct {
+	ID           int64
+	Name         string
+	URL, Dialect string
+	Tenant       *string // nil: all
+	State        State
+	Reason       string
+	Problem      string
+	Shown        Shown
+
+	CreatedAt    time.Time
+	DisabledAt   *time.Time // set until it has caught up
+	FailingSince *time.Time
+}
+
+// EndpointQuery chooses endpoints. An empty field chooses all.
+type EndpointQuery struct {
+	Name, Tenant string
+	State        State
+	WithProblem  bool
+	// After is the last name of the page before.
+	After string
+	Limit int
+}
+
+// ListEndpoints returns a page of endpoints, by name.
+func (s *Store) ListEndpoints(ctx context.Context, q EndpointQuery) (page []Listing, err error) {
+	err = s.tx(ctx, "list the endpoints", func(ctx context.Context, tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, s.sql(`
+			SELECT id, name, url, dialect, tenant, state, reason, problem, settings, created_at, disabled_at, failing_since
+			FROM {schema}.endpoints
+			WHERE ($1 = '' OR name = $1) AND ($2 = '' OR tenant = $2) AND ($3 = '' OR state = $3) AND (NOT $4 OR problem <> '') AND name > $5
+			ORDER BY name LIMIT $6`), q.Name, q.Tenant, q.State, q.WithProblem, q.After, q.Limit)
+		page, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Listing])
+		return err
+	})
+	return page, err
+}
+
+// EndpointWork counts an endpoint's unfinished deliveries.
+func (s *Store) EndpointWork(ctx context.Context, name string) (pending, dead int64, err error) {
+	err = s.tx(ctx, "count the endpoint's deliveries", func(ctx context.Context, tx pgx.Tx) error {
+		// In three parts, each of which has an index.
+		return tx.QueryRow(ctx, s.sql(`SELECT
+			(SELECT count(*) FROM {schema}.deliveries WHERE endpoint = $1 AND state = 'pending' AND NOT blocked) +
+			(SELECT count(*) FROM {schema}.deliveries WHERE endpoint = $1 AND seq IS NOT NULL AND blocked),
+			(SELECT count(*) FROM {schema}.deliveries WHERE endpoint = $1 AND state = 'dead')`), name).Scan(&pending, &dead)
+	})
+	return pending, dead, err
+}
