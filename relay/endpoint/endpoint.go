@@ -27,7 +27,7 @@ type Endpoint struct {
 	Format  Format
 	// Options has a value for each of the dialect's options.
 	Options     signer.Options
-	Types       Patterns
+	Route       Route
 	Retry       Schedule
 	Timeout     time.Duration
 	Concurrency int
@@ -39,16 +39,32 @@ type Endpoint struct {
 	Ordered bool
 	// Headers go with every request. Their values are secret.
 	Headers http.Header
-	// Signer makes the body and the dialect's headers.
-	Signer *signer.Signer
+	// TLS is nil unless the endpoint has its own CA or client certificate.
+	TLS *TLS
 
-	secrets   []string // the newest first
-	sensitive []string // what Mask hides
+	secrets []string      // the newest first
+	user    *url.Userinfo // what the URL had
+	// signer has the newest secret. rotation has both, if there are two, and signs before previousUntil.
+	signer, rotation *signer.Signer
+	previousUntil    time.Time
 }
 
 // Origin returns the URL's scheme, host and port, which are safe to log and store.
 func (e *Endpoint) Origin() string {
 	return e.URL.Scheme + "://" + e.URL.Host
+}
+
+// ShownURL is the URL for a listing: it has the path, but not the userinfo or the query.
+func (e *Endpoint) ShownURL() string {
+	shown := e.URL.Scheme + "://"
+	if e.user != nil {
+		shown += hidden + "@"
+	}
+	shown += e.URL.Host + e.URL.EscapedPath()
+	if e.URL.RawQuery != "" {
+		shown += "?" + hidden
+	}
+	return shown
 }
 
 // String keeps an endpoint's secrets out of anything that prints it.
@@ -61,10 +77,13 @@ func (e *Endpoint) String() string {
 // (about 10 ms): a reader must not be able to test guesses at a secret cheaply.
 func (e *Endpoint) Fingerprint() string {
 	// fmt prints a map in the order of its keys.
-	settings := fmt.Sprintf("%q %q %q %q %q %q %d %d %t %q %q", e.URL, e.Dialect, e.Format, e.Options, e.Types, e.Retry,
+	settings := fmt.Sprintf("%q %q %q %q %q %q %d %d %t %q %q", e.URL, e.Dialect, e.Format, e.Options, e.Route.Types, e.Retry,
 		e.Timeout, e.Concurrency, e.Ordered, e.Headers, e.secrets)
 	if e.Rate > 0 {
 		settings += " " + FormatRate(e.Rate)
+	}
+	if e.TLS != nil {
+		settings += " tls " + e.TLS.ID
 	}
 	salt := []byte("outbox-relay endpoint " + e.Name)
 	sum, err := pbkdf2.Key(sha256.New, settings, salt, 50_000, 16)

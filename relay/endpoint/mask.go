@@ -23,9 +23,12 @@ const (
 // may have echoed the request. If the text was cut short, a secret's beginning
 // at its very end is hidden too.
 func (e *Endpoint) Mask(text string, cut bool) string {
+	if len(text) < minSensitiveValue {
+		return text
+	}
 	// Matches are marked first and replaced after, because they may overlap.
 	secret := make([]bool, len(text))
-	for _, s := range e.sensitive {
+	for _, s := range e.sensitiveTexts() {
 		for start := 0; start <= len(text)-minSensitiveValue; start++ {
 			next := strings.Index(text[start:], s[:minSensitiveValue])
 			if next < 0 {
@@ -53,6 +56,7 @@ func (e *Endpoint) Mask(text string, cut bool) string {
 
 // sensitiveTexts lists each secret value in the spellings that an echo is
 // likely to use, and its longer words, which survive most other escaping.
+// Only a failure needs the list, so it is not kept for each of thousands of endpoints.
 func (e *Endpoint) sensitiveTexts() []string {
 	var texts []string
 	for _, value := range e.secretValues() {
@@ -72,8 +76,8 @@ func (e *Endpoint) sensitiveTexts() []string {
 
 func (e *Endpoint) secretValues() []string {
 	u := e.URL
-	password, _ := u.User.Password()
-	values := []string{u.RequestURI(), u.Path, u.EscapedPath(), u.RawQuery, u.User.Username(), password, u.User.String()}
+	password, _ := e.user.Password()
+	values := []string{u.RequestURI(), u.Path, u.EscapedPath(), u.RawQuery, e.user.Username(), password, e.user.String()}
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		value := pair[strings.IndexByte(pair, '=')+1:]
 		decoded, _ := url.QueryUnescape(value) // empty if it can't be decoded

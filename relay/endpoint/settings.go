@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sethvargo/go-envconfig"
@@ -19,24 +21,26 @@ const (
 )
 
 // Settings are an endpoint's settings as people write them. An empty one takes
-// its default. The tags are the one home of each name, default and description;
-// a setting without a description is one that this version refuses.
+// its default. The tags are the one home of each name, default and description.
+// The JSON names are sealed in users' databases, and so never change.
 type Settings struct {
-	URL            string `env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication."`
-	Secret         string `env:"SECRET" secret:"true" help:"Signs each request. Make one with outbox-relay keygen."`
-	PreviousSecret string `env:"PREVIOUS_SECRET" secret:"true" help:"The old secret during a rotation. It signs beside the secret, or instead of it where the dialect allows one signature."`
-	Dialect        string `env:"DIALECT, default=standard" help:"Whose signatures and headers to send, such as standard, stripe or github."`
-	Format         string `env:"FORMAT, default=native" help:"The body: native for the dialect's envelope, or raw for the payload alone."`
-	Options        string `env:"OPTIONS" help:"What the dialect needs besides, such as api_version=2026-07,shop_domain=a.myshopify.com."`
-	Types          string `env:"TYPES, default=*" help:"The event types to send, such as order.*,user.created."`
-	Retry          string `env:"RETRY, default=1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h" help:"The wait before each retry, a vendor's name, or none."`
-	Timeout        string `env:"TIMEOUT, default=15s" help:"The time allowed for a whole request."`
-	Concurrency    string `env:"CONCURRENCY, default=64" help:"The most requests in flight to the endpoint."`
-	Ordering       string `env:"ORDERING, default=key" help:"key sends events that share a key one at a time, in order; none does not."`
-	Headers        string `env:"HEADERS" secret:"true" help:"Headers for every request: Name: value, one a line, or a JSON object."`
-
-	Filter string `env:"FILTER"`
-	Rate   string `env:"RATE, default=none" help:"The most requests in a period, such as 100/s or 30/m, or none."`
+	URL            string `json:"url,omitempty" env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication."`
+	Secret         string `json:"secret,omitempty" env:"SECRET" secret:"true" help:"Signs each request. Make one with outbox-relay keygen."`
+	PreviousSecret string `json:"previous_secret,omitempty" env:"PREVIOUS_SECRET" secret:"true" help:"The old secret during a rotation. It signs beside the secret, or instead of it where the dialect allows one signature."`
+	Dialect        string `json:"dialect,omitempty" env:"DIALECT, default=standard" help:"Whose signatures and headers to send, such as standard, stripe or github."`
+	Format         string `json:"format,omitempty" env:"FORMAT, default=native" help:"The body: native for the dialect's envelope, or raw for the payload alone."`
+	Options        string `json:"options,omitempty" env:"OPTIONS" help:"What the dialect needs besides, such as api_version=2026-07,shop_domain=a.myshopify.com."`
+	Types          string `json:"types,omitempty" env:"TYPES, default=*" help:"The event types to send, such as order.*,user.created."`
+	Filter         string `json:"filter,omitempty" env:"FILTER" help:"A CEL expression that chooses events, such as payload.total > 100."`
+	Retry          string `json:"retry,omitempty" env:"RETRY, default=1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h" help:"The wait before each retry, a vendor's name, or none."`
+	Timeout        string `json:"timeout,omitempty" env:"TIMEOUT, default=15s" help:"The time allowed for a whole request."`
+	Concurrency    string `json:"concurrency,omitempty" env:"CONCURRENCY, default=64" help:"The most requests in flight to the endpoint."`
+	Rate           string `json:"rate,omitempty" env:"RATE, default=none" help:"The most requests in a period, such as 100/s or 30/m, or none."`
+	Ordering       string `json:"ordering,omitempty" env:"ORDERING, default=key" help:"key sends events that share a key one at a time, in order; none does not."`
+	Headers        string `json:"headers,omitempty" env:"HEADERS" secret:"true" help:"Headers for every request: Name: value, one a line, or a JSON object."`
+	CA             string `json:"ca,omitempty" env:"CA" secret:"true" help:"The only authorities to trust for the receiver's certificate, in PEM."`
+	ClientCert     string `json:"client_cert,omitempty" env:"CLIENT_CERT" secret:"true" help:"A certificate to present to the receiver, with its chain, in PEM."`
+	ClientKey      string `json:"client_key,omitempty" env:"CLIENT_KEY" secret:"true" help:"That certificate's private key, in PEM."`
 }
 
 // Problem is one wrong setting. It never shows a secret.
@@ -64,9 +68,7 @@ func (ps *Problems) add(setting string, err error) {
 
 // New checks the settings and builds an endpoint. Its error is a Problems.
 func New(name string, s Settings) (*Endpoint, error) {
-	if err := s.fillIn(); err != nil {
-		return nil, err
-	}
+	s.fillIn()
 	var (
 		e        = &Endpoint{Name: name}
 		problems Problems
@@ -75,7 +77,7 @@ func New(name string, s Settings) (*Endpoint, error) {
 	e.URL, err = parseURL(s.URL)
 	problems.add("url", err)
 	problems = append(problems, e.setSigning(s)...)
-	e.Types, err = ParsePatterns(s.Types)
+	e.Route.Types, err = ParsePatterns(s.Types)
 	problems.add("types", err)
 	e.Retry, err = ParseSchedule(s.Retry)
 	problems.add("retry", err)
@@ -87,6 +89,7 @@ func New(name string, s Settings) (*Endpoint, error) {
 	problems.add("ordering", err)
 	e.Ordered = ordering == "key"
 	problems.add("headers", e.setHeaders(s.Headers))
+	problems = append(problems, e.setTLS(s)...)
 
 	// Ignoring one of these would send events that the operator meant to hold back.
 	problems.add("filter", refuseIfSet(s.Filter))
@@ -96,17 +99,25 @@ func New(name string, s Settings) (*Endpoint, error) {
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	e.sensitive = e.sensitiveTexts()
-	e.URL.User = nil // now in Headers
+	e.user, e.URL.User = e.URL.User, nil // now in Headers
 	return e, nil
 }
 
-// fillIn trims each setting, and gives those left empty their defaults.
-func (s *Settings) fillIn() error {
-	for _, field := range reflect.ValueOf(s).Elem().Fields() {
-		field.SetString(strings.TrimSpace(field.String()))
+// defaults are read from the tags once, since thousands of endpoints may be built.
+var defaults = sync.OnceValue(func() (s Settings) {
+	err := envconfig.ProcessWith(context.Background(), &envconfig.Config{Target: &s, Lookuper: envconfig.MapLookuper(nil)})
+	if err != nil {
+		panic(err) // only for a malformed tag
 	}
-	return envconfig.ProcessWith(context.Background(), &envconfig.Config{Target: s, Lookuper: envconfig.MapLookuper(nil)})
+	return s
+})
+
+// fillIn trims each setting, and gives those left empty their defaults.
+func (s *Settings) fillIn() {
+	fields, fallback := reflect.ValueOf(s).Elem(), reflect.ValueOf(defaults())
+	for i := range fields.NumField() {
+		fields.Field(i).SetString(cmp.Or(strings.TrimSpace(fields.Field(i).String()), fallback.Field(i).String()))
+	}
 }
 
 func refuseIfSet(value string) error {
@@ -124,14 +135,18 @@ func (e *Endpoint) Masked() Settings {
 		Dialect:     string(e.Dialect),
 		Format:      string(e.Format),
 		Options:     e.Options.String(),
-		Types:       e.Types.String(),
+		Types:       e.Route.Types.String(),
 		Retry:       e.Retry.String(),
 		Timeout:     FormatDuration(e.Timeout),
 		Concurrency: strconv.Itoa(e.Concurrency),
 		Rate:        FormatRate(e.Rate),
 		Ordering:    "none",
 	}
-	if len(e.secrets) > 1 {
+	if e.Stored {
+		s.URL = e.ShownURL()
+	}
+	s.CA, s.ClientCert, s.ClientKey = e.TLS.Masked()
+	if e.rotating(time.Now()) {
 		s.PreviousSecret = hidden
 	}
 	if e.Ordered {

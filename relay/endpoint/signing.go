@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/outbox-relay/outbox-relay/signer"
 )
@@ -32,9 +33,26 @@ func (e *Endpoint) setSigning(s Settings) (problems Problems) {
 	if len(problems) > 0 {
 		return problems
 	}
-	e.Signer, err = signer.Config{Dialect: e.Dialect, Secrets: e.secrets, Options: e.Options, Raw: e.Format == Raw}.NewSigner()
+	config := signer.Config{Dialect: e.Dialect, Secrets: e.secrets[:1], Options: e.Options, Raw: e.Format == Raw}
+	e.signer, err = config.NewSigner()
 	problems.add("secret", err)
+	if config.Secrets = e.secrets; len(e.secrets) > 1 {
+		e.rotation, err = config.NewSigner()
+		problems.add("previous-secret", err)
+	}
 	return problems
+}
+
+// Signer returns what makes the body and the dialect's headers for a request at this time.
+func (e *Endpoint) Signer(at time.Time) *signer.Signer {
+	if e.rotating(at) {
+		return e.rotation
+	}
+	return e.signer
+}
+
+func (e *Endpoint) rotating(at time.Time) bool {
+	return e.rotation != nil && (e.previousUntil.IsZero() || at.Before(e.previousUntil))
 }
 
 func (e *Endpoint) addSecret(secret string) error {
@@ -65,5 +83,5 @@ func (e *Endpoint) setOptions(text string) error {
 // SignsWithPreviousOnly reports whether the secret is waiting for a rotation to
 // end, because the dialect has room for one signature.
 func (e *Endpoint) SignsWithPreviousOnly() bool {
-	return len(e.secrets) > 1 && !e.Dialect.SignsWithEverySecret()
+	return e.rotating(time.Now()) && !e.Dialect.SignsWithEverySecret()
 }

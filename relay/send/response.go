@@ -29,7 +29,7 @@ func readResponse(x *exchange, ep *endpoint.Endpoint, resp *http.Response) Resul
 	result := Result{Status: resp.StatusCode}
 	if !result.OK() {
 		result.Error, result.Cause = describeStatus(resp.StatusCode)
-		if result.NoRetry = ep.Signer.StopsRetries(resp.Header); result.NoRetry {
+		if result.NoRetry = ep.Signer(time.Now()).StopsRetries(resp.Header); result.NoRetry {
 			result.Error += "; the receiver asked for no retry"
 		}
 		result.RetryAfter = parseRetryAfter(resp.Header.Get("Retry-After"), time.Now())

@@ -70,9 +70,10 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 		ID: ev.ID, Type: ev.Type, CreatedAt: ev.CreatedAt,
 		Time: start, Retry: past.Attempts, LastFailure: signer.Failure(past.LastCause),
 	}
-	x.body = ep.Signer.AppendBody(x.pieces[:0], m, ev.Payload)
+	signing := ep.Signer(start)
+	x.body = signing.AppendBody(x.pieces[:0], m, ev.Payload)
 	m.Body = x.body
-	if err := ep.Signer.Sign(header, m); err != nil {
+	if err := signing.Sign(header, m); err != nil {
 		return Result{}, err
 	}
 
