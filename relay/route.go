@@ -56,7 +56,7 @@ func (r *router) route(item source.Item, handled map[store.Pair]bool) *entry {
 			}
 			d := &delivery{lane: w.lane, Delivery: store.Delivery{Event: item.Event, Endpoint: w.Name}}
 			if err = cmp.Or(w.routeErr, err); err != nil {
-				d.LastError = err.Error()
+				d.LastError, d.LastCause = err.Error(), store.CauseFilter
 			}
 			en.deliveries = append(en.deliveries, d)
 		}

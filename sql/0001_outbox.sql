@@ -74,6 +74,7 @@ ALTER TABLE {schema}.attempts REPLICA IDENTITY FULL;
 CREATE TABLE {schema}.parcels (
     id         bigint PRIMARY KEY,
     created_at timestamptz,
+    deliver_at timestamptz,
     type       text NOT NULL,
     key        text NOT NULL,
     tenant     text NOT NULL,
@@ -89,10 +90,11 @@ CREATE TABLE {schema}.deliveries (
     parcel          bigint NOT NULL,
     next_attempt_at timestamptz,
     dead_since      timestamptz,
-    -- A row's key, and its place in that key's order. Both are null for a row
-    -- that is in no order: one without a key, not yet due, or dead.
+    -- A row's key, and its place in that key's order. A row without a key, not
+    -- yet due or dead has no place, but remembers one that it lost to disabling.
     key_hash        bigint,
     seq             bigint,
+    last_seq        bigint,
     attempts        integer NOT NULL,
     -- The failures that counted against the retry schedule. Probes don't.
     failures        integer NOT NULL,
@@ -104,7 +106,7 @@ CREATE TABLE {schema}.deliveries (
     state           text NOT NULL CONSTRAINT state_is_pending_or_dead CHECK (state IN ('pending', 'dead')),
     last_error      text,
     -- The kind of that error, for dialects whose retries name it, or
-    -- 'disabled' for a row that died with its endpoint.
+    -- 'disabled' or 'filter' for a row that died with its endpoint or of its filter.
     last_cause      text,
     PRIMARY KEY (parcel, endpoint)
 );

@@ -16,9 +16,11 @@ type confirmation struct {
 	Yes bool `short:"y" help:"Don't ask first."`
 }
 
+func (c confirmation) asks() bool { return !c.Yes && term.IsTerminal(int(os.Stdin.Fd())) }
+
 // confirm asks before more than one thing is destroyed. A script, which has no terminal, is not asked.
 func (c confirmation) confirm(ctx context.Context, things int64, question string) error {
-	if things <= 1 || c.Yes || !term.IsTerminal(int(os.Stdin.Fd())) {
+	if things <= 1 || !c.asks() {
 		return nil
 	}
 	fmt.Fprint(os.Stderr, printable(question), " [y/N] ")

@@ -71,7 +71,7 @@ func (t *Table) mapColumns(columns []column, mapping Columns) error {
 		case (f == fieldPayload || f == fieldHeaders) && !c.holdsJSON(f):
 			return fmt.Errorf("column %q of %s has a type that can't hold JSON: %s", c.Name, t.Name, fix)
 		}
-		t.columns[f] = c.Name
+		t.columns[f], t.types[f] = c.Name, c.Type
 	}
 	t.order = insertionOrder(columns, t.columns)
 	if t.Adopted {

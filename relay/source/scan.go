@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -19,7 +18,18 @@ const rowAge = "(($1::bigint - xmin::text::bigint) & 4294967295)"
 
 // Scan passes on the rows that each table has at or past its horizon, in the
 // order of insertion. It returns the server's state as of its one snapshot.
-func Scan(ctx context.Context, pool *pgxpool.Pool, o Outbox, horizon func(Table) int64, emit func([]Item) error) (at Server, err error) {
+func Scan(ctx context.Context, pool *pgxpool.Pool, o Outbox, horizon func(Table) int64, emit func([]Item) error) (Server, error) {
+	selection := func(t Table) Selection { return Selection{FromXID: horizon(t)} }
+	return scanTables(ctx, pool, o.Tables, selection, func(items []Item, _ int64) error { return emit(items) })
+}
+
+// Read passes on a table's selected rows in the order of insertion, each batch with the number that there are in all.
+func Read(ctx context.Context, pool *pgxpool.Pool, t Table, s Selection, emit func(items []Item, total int64) error) error {
+	_, err := scanTables(ctx, pool, []Table{t}, func(Table) Selection { return s }, emit)
+	return err
+}
+
+func scanTables(ctx context.Context, pool *pgxpool.Pool, tables []Table, selection func(Table) Selection, emit func([]Item, int64) error) (at Server, err error) {
 	// No timeout suits a scan, so it gets a connection of its own, whose silence is watched.
 	cfg := pool.Config().ConnConfig
 	input := timeReads(&cfg.Config)
@@ -40,8 +50,8 @@ func Scan(ctx context.Context, pool *pgxpool.Pool, o Outbox, horizon func(Table)
 			return err
 		}
 		pid.Store(at.pid)
-		for _, t := range o.Tables {
-			if err := t.scan(ctx, tx, at.NextXID, horizon(t), emit); code(err) == "55P03" {
+		for _, t := range tables {
+			if err := t.scan(ctx, tx, at.NextXID, selection(t), emit); code(err) == "55P03" {
 				return fmt.Errorf("scan %s: %w: end the transaction that has locked the table", t.Name, err)
 			} else if err != nil {
 				return fmt.Errorf("scan %s: %w", t.Name, err)
@@ -55,30 +65,33 @@ func Scan(ctx context.Context, pool *pgxpool.Pool, o Outbox, horizon func(Table)
 	return at, err
 }
 
-func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID, horizon int64, emit func([]Item) error) error {
+func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID int64, s Selection, emit func([]Item, int64) error) error {
 	var selected [fieldCount]string
 	for f, name := range t.columns {
-		if selected[f] = "NULL"; name != "" {
+		if selected[f] = "NULL"; name != "" && (!s.IDsOnly || field(f) == fieldID) {
 			selected[f] = quote(name)
 		}
 	}
+	where, args := t.Where(s, nextXID, s.FromXID)
 	// Only row addresses are sorted, so that payloads never fill the server's temporary files.
 	query := fmt.Sprintf(`
-		SELECT found.* FROM (SELECT tableoid AS part, ctid AS address FROM %[1]s WHERE %[2]s <= $1 - $2::bigint ORDER BY %[3]s) wanted,
+		SELECT found.*, wanted.total FROM (
+				SELECT tableoid AS part, ctid AS address, count(*) OVER () AS total FROM %[1]s
+				WHERE %[2]s <= $1 - $2::bigint AND %[5]s ORDER BY %[3]s) wanted,
 			LATERAL (SELECT %[4]s, $1 - %[2]s FROM %[1]s WHERE ctid = wanted.address AND tableoid = wanted.part OFFSET 0) found`,
-		t.Name, rowAge, t.order, strings.Join(selected[:], ", "))
+		t.Name, rowAge, t.order, strings.Join(selected[:], ", "), where)
 	// Closing rows would read all that is left of them, so an early return cancels the query instead.
 	ctx, cancel := context.WithCancel(ctx)
-	rows, _ := tx.Query(ctx, query, pgx.QueryResultFormats{pgx.TextFormatCode}, nextXID, horizon)
+	rows, _ := tx.Query(ctx, query, append([]any{pgx.QueryResultFormats{pgx.TextFormatCode}}, args...)...)
 	defer rows.Close()
 	defer cancel()
 
 	var items []Item
+	var writer, total int64
 	size := 0
 	for rows.Next() {
 		r := row{payloadType: rows.FieldDescriptions()[fieldPayload].DataTypeOID}
-		writer, err := strconv.ParseInt(string(rows.RawValues()[fieldCount]), 10, 64)
-		if err != nil {
+		if err := rows.Scan(append(make([]any, fieldCount, fieldCount+2), &writer, &total)...); err != nil {
 			return err
 		}
 		for f, value := range rows.RawValues()[:fieldCount] {
@@ -87,7 +100,7 @@ func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID, horizon int64, emi
 		e := r.event()
 		items = append(items, Item{Event: e, Writer: writer, MayRepeat: true})
 		if size += e.Size(); len(items) == batchItems || size >= batchBytes {
-			if err := emit(items); err != nil {
+			if err := emit(items, total); err != nil {
 				return err
 			}
 			items, size = nil, 0
@@ -96,5 +109,5 @@ func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID, horizon int64, emi
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	return emit(items)
+	return emit(items, total)
 }

@@ -24,8 +24,9 @@ type Table struct {
 	Partitioned bool
 
 	columns [fieldCount]string // empty: the table lacks the field
-	order   string             // sorts rows by insertion, as nearly as the table allows
-	layout  string             // an adopted table's streamed columns, joined by NULs so that tables compare with ==
+	types   [fieldCount]uint32
+	order   string // sorts rows by insertion, as nearly as the table allows
+	layout  string // an adopted table's streamed columns, joined by NULs so that tables compare with ==
 }
 
 // Describe looks the tables up and checks that the relay can read them.

@@ -95,10 +95,10 @@ func (s *Store) insertDeliveries(ctx context.Context, tx pgx.Tx, parked []Delive
 			parcels = append(parcels, &parked[i])
 		}
 	}
-	columns := []string{"id", "created_at", "type", "key", "tenant", "problem", "headers", "payload"}
+	columns := []string{"id", "created_at", "deliver_at", "type", "key", "tenant", "problem", "headers", "payload"}
 	err := s.copyRows(ctx, tx, "parcels", columns, len(parcels), func(i int) []any {
 		e := parcels[i].Event
-		return []any{parcels[i].Parcel, orNull(e.CreatedAt), e.Type, e.Key, e.Tenant, e.Problem, e.Headers, e.Payload}
+		return []any{parcels[i].Parcel, orNull(e.CreatedAt), orNull(e.DeliverAt), e.Type, e.Key, e.Tenant, e.Problem, e.Headers, e.Payload}
 	})
 	if err != nil {
 		return err

@@ -27,6 +27,9 @@ type Delivery struct {
 	blocked bool
 }
 
+// CauseFilter is the LastCause of a delivery that is dead because its endpoint's filter failed.
+const CauseFilter = "filter"
+
 // KeyHash stands for an ordering key, which may be too long to index. Zero is
 // no key. Two keys that collide merely share one order.
 type KeyHash int64

@@ -69,7 +69,7 @@ func (s *Store) KillPending(ctx context.Context, name string) (more bool, err er
 		// Each key from its end, so that a resume halfway finds its order whole.
 		for _, pending := range []string{`seq IS NOT NULL ORDER BY key_hash DESC, seq DESC`, `state = 'pending' AND NOT blocked ORDER BY next_attempt_at`} {
 			tag, err := c.Exec(ctx, s.sql(`
-				UPDATE {schema}.deliveries SET state = 'dead', dead_since = now(), next_attempt_at = NULL, key_hash = NULL, seq = NULL,
+				UPDATE {schema}.deliveries SET state = 'dead', dead_since = now(), next_attempt_at = NULL, last_seq = seq, seq = NULL,
 					blocked = false, last_error = 'the endpoint was disabled: ' || e.reason, last_cause = 'disabled'
 				FROM {schema}.endpoints e
 				WHERE e.name = $1 AND e.state = 'disabled'

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/outbox-relay/outbox-relay/admin"
+)
+
+// progressBar draws each stage on standard error, if that is a terminal. Call stop before printing anything else.
+func progressBar() (progress admin.Progress, stop func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return nil, func() {}
+	}
+	var bar *progressbar.ProgressBar
+	var shown string
+	stop = func() {
+		if bar != nil {
+			_ = bar.Clear()
+		}
+	}
+	return func(stage string, done, total int64) {
+		if stage != shown {
+			stop()
+			// Without an interval, a spinner has no goroutine that could draw after stop.
+			shown, bar = stage, progressbar.NewOptions64(cmp.Or(total, -1), progressbar.OptionSetDescription(printable(stage)),
+				progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(20), progressbar.OptionShowCount(),
+				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
+		}
+		if total > 0 {
+			done = min(done, total)
+		}
+		_ = bar.Set64(done)
+	}, stop
+}
