@@ -37,6 +37,8 @@ type Endpoint struct {
 	Headers http.Header
 	// Signer makes the body and the dialect's headers.
 	Signer *signer.Signer
+	// SignerHeaders is how many headers it sets, so that a request's map need not grow.
+	SignerHeaders int
 
 	secrets   []string // the newest first
 	sensitive []string // what Mask hides

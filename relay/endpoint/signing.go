@@ -3,7 +3,9 @@ package endpoint
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
+	"time"
 
 	"github.com/outbox-relay/outbox-relay/signer"
 )
@@ -33,6 +35,11 @@ func (e *Endpoint) setSigning(s Settings) (problems Problems) {
 		return problems
 	}
 	e.Signer, err = signer.Config{Dialect: e.Dialect, Secrets: e.secrets, Options: e.Options, Raw: e.Format == Raw}.NewSigner()
+	if err == nil {
+		sample := http.Header{}
+		err = e.Signer.Sign(sample, signer.Message{ID: "id", Type: "type", CreatedAt: time.Now()})
+		e.SignerHeaders = len(sample)
+	}
 	problems.add("secret", err)
 	return problems
 }

@@ -17,10 +17,10 @@ import (
 
 var contentType = []string{"application/json"}
 
-// header returns a request's headers, all but the signature's. Requests share
+// header returns a request's headers, all but the dialect's. Requests share
 // the value slices, which net/http only reads.
 func (c *Client) header(ep *endpoint.Endpoint, ev *event.Event) (http.Header, error) {
-	h := http.Header{}
+	h := make(http.Header, 2+len(ep.Headers)+ep.SignerHeaders)
 	if len(ev.Headers) > 0 {
 		if err := addEventHeaders(h, ep, ev.Headers); err != nil {
 			return nil, err
