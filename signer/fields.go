@@ -13,9 +13,37 @@ func stringFields(body []byte, nameA, nameB string) (a, b []byte) {
 	if !isObject(body) {
 		return nil, nil
 	}
+	a, b, _ = scanMembers(body[bytes.IndexByte(body, '{')+1:], nameA, nameB, false)
+	return a, b
+}
+
+// tailSize holds the small fields that follow the one large field of an envelope.
+const tailSize = 1024
+
+// trailingField finds a top-level string that comes after a marker near the
+// body's end, without walking the body from its start. The marker is a comma and
+// a whole member. A nil result says nothing: the field may be elsewhere.
+func trailingField(body []byte, marker, name string) []byte {
+	tail := body[max(len(body)-tailSize, 0):]
+	at := bytes.Index(tail, []byte(marker))
+	if at < 0 {
+		return nil
+	}
+	// The marker is at the top level if the object around it ends where the body does.
+	value, _, rest := scanMembers(tail[at+len(marker):], name, name, true)
+	if len(bytes.TrimSpace(rest)) > 0 {
+		return nil
+	}
+	return value
+}
+
+// scanMembers reads from inside an object until it has both values or, if toEnd
+// is set, until the object ends. It also returns what it has not read.
+func scanMembers(text []byte, nameA, nameB string, toEnd bool) (a, b, rest []byte) {
 	var name []byte // the key whose value comes next
-	for i, depth := bytes.IndexByte(body, '{')+1, 1; i < len(body) && depth > 0 && (a == nil || b == nil); i++ {
-		switch body[i] {
+	i := 0
+	for depth := 1; i < len(text) && depth > 0; i++ {
+		switch text[i] {
 		case '{', '[':
 			depth++
 		case '}', ']':
@@ -23,11 +51,11 @@ func stringFields(body []byte, nameA, nameB string) (a, b []byte) {
 		case ',':
 			name = nil
 		case '"':
-			end := endOfString(body, i)
+			end := endOfString(text, i)
 			if end < 0 {
-				return a, b
+				return a, b, text[i:]
 			}
-			switch quoted := body[i : end+1]; {
+			switch quoted := text[i : end+1]; {
 			case depth > 1:
 			case name == nil:
 				name = unquote(quoted)
@@ -36,10 +64,12 @@ func stringFields(body []byte, nameA, nameB string) (a, b []byte) {
 			case b == nil && string(name) == nameB:
 				b = unquote(quoted)
 			}
-			i = end
+			if i = end; a != nil && b != nil && !toEnd {
+				return a, b, text[i+1:]
+			}
 		}
 	}
-	return a, b
+	return a, b, text[i:]
 }
 
 // endOfString returns the index of the quote that closes the one at start, or -1.

@@ -39,3 +39,18 @@ func FuzzStringFields(f *testing.F) {
 		}
 	})
 }
+
+func FuzzTrailingField(f *testing.F) {
+	f.Add([]byte(`{"x":{"y":1},"t":"e","z":[{"a":"no"}],"a":"yes"}`))
+	f.Add([]byte(`{"x":{"y":1,"t":"e","a":"no"}}`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		value := trailingField(body, `,"t":"e"`, "a")
+		if value != nil && json.Valid(body) && utf8.Valid(body) {
+			require.True(t, isObject(body))
+			// With a repeated key, the two may choose differently.
+			if bytes.Count(body, []byte(`"a"`)) == 1 && !bytes.Contains(body, []byte(`\u0061`)) {
+				require.Equal(t, decodeField(t, body, "a"), string(value))
+			}
+		}
+	})
+}

@@ -91,6 +91,12 @@ func verifySlack(k *keyring, h http.Header, body []byte, now time.Time) (string,
 	if err := checkAge(seconds, now); err != nil {
 		return "", err
 	}
+	// Slack itself puts the id after the event, which may be long.
+	if !bytes.HasPrefix(body, []byte(`{"type"`)) {
+		if id := trailingField(body, `,"type":"event_callback"`, "event_id"); len(id) > 0 {
+			return string(id), nil
+		}
+	}
 	if id := slackField(body, "event_callback", "event_id"); id != "" {
 		return id, nil
 	}

@@ -71,6 +71,8 @@ func TestIDInTheBodyIsOnlyEverTheEvents(t *testing.T) {
 		{"stripe", `{"data":{"id":"ch_1","object":"charge"},"object":"v2.core.event","id":"evt\u005f1"}`, "evt_1"},
 		{"stripe", `{"id":"order-17","last":{"object":"event"}}`, ""},
 		{"slack", `{"event":{"type":"a","event_id":"no","text":"\"}\\"},"type":"event_callback","event_id":"Ev1"}`, "Ev1"},
+		{"slack", `{"event_id":"Ev1","event":{},"type":"event_callback"}`, "Ev1"},
+		{"slack", `{"forwarded":{"event":{},"type":"event_callback","event_id":"no"}}`, ""},
 		{"slack", `{"type":"ticket","event_id":"gig","via":"event_callback"}`, ""},
 		{"slack", `command=%2Fweather&text=event_callback`, ""},
 	} {
