@@ -23,3 +23,7 @@ test-examples:
 	npm ci --ignore-scripts --prefix examples/express
 	npm ci --ignore-scripts --prefix examples/testdata/prisma
 	go test -count=1 -parallel 5 -tags examples ./examples
+
+test-vendors:
+	npm ci --ignore-scripts --prefix conformance/node
+	cd conformance && go test -count=1 -parallel 8 ./...

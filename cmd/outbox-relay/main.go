@@ -22,7 +22,7 @@ type commands struct {
 	Version   versionCmd   `cmd:"" help:"Print the version."`
 	Demo      demoCmd      `cmd:"" help:"Watch the relay work on a throwaway Postgres."`
 	Listen    listenCmd    `cmd:"" help:"Receive webhooks, verify them and print them."`
-	Keygen    keygenCmd    `cmd:"" help:"Print a new signing secret."`
+	Keygen    keygenCmd    `cmd:"" help:"Print a new signing secret, key pair or encryption key."`
 	Claim     claimCmd     `cmd:"" help:"Let the relay send from a restored, cloned or upgraded database."`
 	Heal      healCmd      `cmd:"" help:"Have the relay scan the table for events that it has not sent."`
 	Uninstall uninstallCmd `cmd:"" help:"Remove the replication slot and the publication."`
