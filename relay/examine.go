@@ -84,8 +84,10 @@ type diagnosis struct {
 
 func diagnose(cp store.Checkpoint, f found) diagnosis {
 	replace := func(reason string) diagnosis { return diagnosis{heal: true, replaceSlot: true, reason: reason} }
-	keep := func(reason string) diagnosis { return diagnosis{heal: true, reason: reason} }
-	promoted := f.timeline != cp.Timeline
+	promoted, altered := f.timeline != cp.Timeline, f.publication.Membership != cp.Membership
+	keep := func(reason string) diagnosis {
+		return diagnosis{heal: true, replaceSlot: altered && f.server.MissesPublicationChanges(), reason: reason}
+	}
 	switch {
 	case cp.Slot == "": // the first start, or the first after a claim
 		return replace("")
@@ -109,7 +111,7 @@ func diagnose(cp store.Checkpoint, f found) diagnosis {
 		return keep("something else moved the replication slot, or made it anew")
 	case f.adopted != cp.AdoptedTable:
 		return keep("OUTBOX_TABLE has changed")
-	case f.publication.Membership != cp.Membership:
+	case altered:
 		return keep("the publication was altered, or an outbox table left it or was recreated")
 	}
 	return diagnosis{}

@@ -18,7 +18,7 @@ type DB interface {
 
 // Server is the state of Postgres at one moment.
 type Server struct {
-	Major        int
+	Major, Minor int
 	WALLevel     string
 	Encoding     string
 	InRecovery   bool
@@ -38,13 +38,15 @@ type Server struct {
 func Inspect(ctx context.Context, db DB) (s Server, err error) {
 	// The statement's snapshot is taken before it reads the WAL position.
 	err = db.QueryRow(ctx, `
-		SELECT current_setting('server_version_num')::int / 10000, current_setting('wal_level'),
+		SELECT current_setting('server_version_num')::int / 10000, current_setting('server_version_num')::int % 10000,
+			current_setting('wal_level'),
 			current_setting('server_encoding'), pg_is_in_recovery(), current_setting('synchronous_standby_names'),
 			(SELECT oid::bigint FROM pg_database WHERE datname = current_database()),
 			txid_snapshot_xmin(txid_current_snapshot()), txid_snapshot_xmax(txid_current_snapshot()),
 			CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_insert_lsn()::text END,
 			CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn()::text END, pg_backend_pid()`).
-		Scan(&s.Major, &s.WALLevel, &s.Encoding, &s.InRecovery, &s.SyncStandbys, &s.DatabaseOID, &s.OldestXID, &s.NextXID, &s.WAL, &s.Flushed, &s.pid)
+		Scan(&s.Major, &s.Minor, &s.WALLevel, &s.Encoding, &s.InRecovery, &s.SyncStandbys, &s.DatabaseOID,
+			&s.OldestXID, &s.NextXID, &s.WAL, &s.Flushed, &s.pid)
 	if err != nil {
 		return s, fmt.Errorf("read the server's settings: %w", err)
 	}
@@ -76,6 +78,13 @@ func (s Server) Problems() (problems []error) {
 			"then SELECT pg_reload_conf()", s.SyncStandbys))
 	}
 	return problems
+}
+
+// MissesPublicationChanges reports whether the server predates a fix of May 2025. Without it, a
+// transaction that is open while a table joins a publication can hide all of the table's later rows from a slot.
+func (s Server) MissesPublicationChanges() bool {
+	fixedIn := map[int]int{14: 18, 15: 13, 16: 9, 17: 5}
+	return s.Minor < fixedIn[s.Major]
 }
 
 // namesRelay reports whether a synchronous_standby_names value matches the
