@@ -37,6 +37,24 @@ func TestHalfOpenConnectionsAreReplaced(t *testing.T) {
 		require.Contains(t, r.Log(), `"waiting"`)
 		awaitNoComplaint(w)
 	})
+	t.Run("a scan alone", func(t *testing.T) {
+		const events = 12 // more than the relay holds in memory, so the scan waits for a commit
+		w := harness.New(t)
+		network := w.Proxy()
+		w.Migrate()
+		w.Exec(`INSERT INTO outbox.events (type, payload) SELECT 'test', json_build_array(repeat('x', 1000000)) FROM generate_series(1, $1::int)`, events)
+		unlock := lockLedger(w)
+		r := w.Start()
+		w.Until(ledgerIsAwaited)
+		network.SilenceFrom(harness.Value[int](w,
+			`SELECT client_port FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^\s*SELECT found'`))
+		unlock()
+
+		r.AwaitLog("scan the table: the connection has been silent")
+		w.Insert("k", "after")
+		w.Receiver.AwaitCount(events + 1)
+		awaitNoComplaint(w)
+	})
 }
 
 // serveTLS gives the server a certificate for 127.0.0.1, and returns the file that vouches for it.

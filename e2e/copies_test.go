@@ -23,16 +23,19 @@ func leaveWork(w *harness.World) {
 	w.Insert("", "unread")
 }
 
-func restoreDump(from, to *harness.World, dumpOptions ...string) *harness.World {
-	ctx := harness.Context(from.T)
-	dump, err := from.Server.Command(ctx, "pg_dump", append(dumpOptions, from.Database)...).Output()
-	require.NoError(from.T, err)
-	restore := to.Server.Command(ctx, "psql", "--quiet", "--set=ON_ERROR_STOP=1", to.Database)
-	restore.Stdin = bytes.NewReader(dump)
-	out, err := restore.CombinedOutput()
-	require.NoError(from.T, err, "%s", out)
-	to.Set("OUTBOX_ENVIRONMENT=production")
-	return to
+func dumpOf(w *harness.World, options ...string) []byte {
+	dump, err := w.Server.Command(harness.Context(w.T), "pg_dump", append(options, w.Database)...).Output()
+	require.NoError(w.T, err)
+	return dump
+}
+
+func restoreDump(dump []byte, w *harness.World) *harness.World {
+	psql := w.Server.Command(harness.Context(w.T), "psql", "--quiet", "--set=ON_ERROR_STOP=1", w.Database)
+	psql.Stdin = bytes.NewReader(dump)
+	out, err := psql.CombinedOutput()
+	require.NoError(w.T, err, "%s", out)
+	w.Set("OUTBOX_ENVIRONMENT=production")
+	return w
 }
 
 func cloneDatabase(w *harness.World) *harness.World {
@@ -53,10 +56,10 @@ func cloneDatabase(w *harness.World) *harness.World {
 
 var waysToCopy = map[string]func(*harness.World) *harness.World{
 	"another cluster": func(w *harness.World) *harness.World {
-		return restoreDump(w, w.On(harness.NewServer(w.T, nil), "postgres"))
+		return restoreDump(dumpOf(w), w.On(harness.NewServer(w.T, nil), "postgres"))
 	},
 	"another database":     cloneDatabase,
-	"restored from a dump": func(w *harness.World) *harness.World { return restoreDump(w, w, "--clean") },
+	"restored from a dump": func(w *harness.World) *harness.World { return restoreDump(dumpOf(w, "--clean"), w) },
 	"OUTBOX_ENVIRONMENT is": func(w *harness.World) *harness.World {
 		w.Set("OUTBOX_ENVIRONMENT=staging")
 		return w
@@ -92,6 +95,24 @@ func TestCopySendsNothingUntilItIsClaimed(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestRestoreUnderARunningRelaySendsNothing(t *testing.T) {
+	w := harness.New(t)
+	w.Set("OUTBOX_ENVIRONMENT=production")
+	r := w.Run()
+	w.Insert("", "sent")
+	w.Quiesce()
+	dump := dumpOf(w)
+	// The relay's reads can deadlock with the drop, which Postgres may then give up.
+	harness.Eventually(t, "the schema to be dropped", func() bool {
+		_, err := w.DB.Exec(t.Context(), dropPublication+`DROP SCHEMA outbox CASCADE`)
+		return err == nil
+	})
+	r.AwaitLog("if a restore is under way")
+	restoreDump(dump, w)
+	awaitComplaint(w, r, "restored from a dump")
+	require.Len(t, w.Receiver.Requests(), 1)
 }
 
 func TestClaimingACloneLeavesTheOriginalAsItWas(t *testing.T) {

@@ -131,7 +131,7 @@ func TestRelayRefusesToBeASynchronousStandby(t *testing.T) {
 	for _, names := range []string{`*`, `ANY 1 (replica, "Outbox-Relay")`} {
 		alterSystem(w, "synchronous_standby_names", names)
 		awaitComplaint(w, r, "would make the relay a synchronous standby")
-		require.Zero(t, harness.Value[int](w, `SELECT count(*) FROM pg_stat_replication WHERE sync_priority > 0`))
+		w.Until(`NOT EXISTS (SELECT FROM pg_stat_replication)`)
 		alterSystem(w, "synchronous_standby_names", "replica")
 		awaitNoComplaint(w)
 	}

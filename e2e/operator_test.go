@@ -33,7 +33,7 @@ func awaitComplaint(w *harness.World, r *harness.Relay, reason string) {
 func awaitNoComplaint(w *harness.World) {
 	w.T.Helper()
 	w.Until(`SELECT waiting = '' FROM outbox.leadership`)
-	require.Nil(w.T, shownStatus(w).Waiting)
+	harness.Eventually(w.T, "status to give no reason to wait", func() bool { return shownStatus(w).Waiting == nil })
 }
 
 // awaitHealed waits until status shows a finished heal for this reason, and returns it.
@@ -81,8 +81,8 @@ func alterSystem(w *harness.World, name, value string) {
 	w.Until(`current_setting($1) = $2`, name, value)
 }
 
-// lockLedger blocks the relay's commits until unlock is called. It uses no
-// transaction id, so a heal does not wait for it.
+// lockLedger blocks the relay's commits until unlock is called. A blocked
+// commit is an open write transaction, so a long lock needs a server of its own.
 func lockLedger(w *harness.World) (unlock func()) {
 	w.T.Helper()
 	tx := w.Begin()

@@ -15,8 +15,7 @@ import (
 )
 
 func TestFastShutdownIsNotHeldUpByPendingWork(t *testing.T) {
-	w := harness.NewAlone(t, nil)
-	shutDownWithWorkPending(w)
+	shutDownWithWorkPending(harness.NewAlone(t, nil))
 }
 
 func shutDownWithWorkPending(w *harness.World) {
@@ -45,8 +44,7 @@ func shutDownWithWorkPending(w *harness.World) {
 
 func TestLockedLedgerIsReportedUntilItIsFreeAndTheServerKeepsHearingFromTheRelay(t *testing.T) {
 	const events = 5000 // more than the relay holds in memory, so it stops reading
-	w := harness.New(t)
-	w.Exec(`ALTER DATABASE ` + w.Database + ` SET wal_sender_timeout = '2s'`)
+	w := harness.NewAlone(t, map[string]string{"wal_sender_timeout": "2s"})
 	r := w.Run()
 	sender := harness.Value[int](w, `SELECT active_pid`+harness.Slot)
 	unlock := lockLedger(w)
@@ -70,7 +68,7 @@ func TestEndedConnectionsAreMadeAgain(t *testing.T) {
 	w.Set("OUTBOX_DATABASE_URL=" + w.Server.URL(w.Database) + "&pool_max_conns=1")
 	r := w.Run()
 	w.Exec(endWALSender)
-	r.AwaitLog("terminating connection due to administrator command")
+	r.AwaitLog(`"waiting"`)
 	w.Insert("k", "a")
 	requireEachOnce(w, "a")
 

@@ -48,7 +48,10 @@ func (t *term) examine(ctx context.Context) (err error) {
 		start = store.StartingAt(t.server.NextXID)
 	}
 	if cp.SystemID == "" {
-		cp.Identity, cp.Environment, cp.Own = cp.Here, t.Environment, start
+		cp.Identity, cp.Environment = cp.Here, t.Environment
+		if t.outbox.Adoption.Table == "" { // or else OUTBOX_START is about that table alone
+			cp.Own = start
+		}
 	}
 	if cp.Own.Horizon > server.NextXID {
 		cp.Own, cp.Adopted = store.Marks{}, store.Marks{} // they count another history's transactions

@@ -28,7 +28,7 @@ func (t *term) heal(ctx context.Context) error {
 			return err
 		}
 		if !t.ledger.AfterFault {
-			t.working(ctx, t.ledger.Store, "scanning the table")
+			t.sayScanning(ctx)
 		}
 		return t.scan(groupCtx)
 	})

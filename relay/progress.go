@@ -23,6 +23,9 @@ type progress struct {
 func (t *term) checkProgress(ctx context.Context, server source.Server) error {
 	stream := t.stream.Load()
 	if stream == nil {
+		if t.ledger.AfterFault && t.engine.hasCommitted() {
+			t.sayScanning(ctx)
+		}
 		return nil
 	}
 	if err := t.conn.CheckSilence(ctx, t.ledger.Pool()); err != nil {
@@ -54,6 +57,10 @@ func (t *term) obstacle(ctx context.Context) (string, error) {
 			"start the standby, or take it out of synchronous_standby_names", nil
 	}
 	return t.conn.Obstacle(ctx, t.ledger.Pool())
+}
+
+func (t *term) sayScanning(ctx context.Context) {
+	t.working(ctx, t.ledger.Store, "scanning the table")
 }
 
 func (t *term) sayStreaming(ctx context.Context) {

@@ -46,9 +46,10 @@ type process struct {
 	settings string // a fingerprint of all that decides routing and sending
 
 	// newcomer is true until the relay has had its one chance to take over.
-	newcomer bool
-	streamed bool // in the latest term
-	state    state
+	newcomer  bool
+	installed bool // the relay has seen its schema
+	streamed  bool // in the latest term
+	state     state
 }
 
 // Run relays events until ctx ends, and then stops cleanly. It waits out every

@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/relay/setup"
@@ -43,7 +44,9 @@ func (p *process) standBy(ctx context.Context) error {
 		if l.Held && l.Settings == p.settings {
 			p.newcomer = false
 		}
+		doing := "standing by"
 		if p.newcomer {
+			doing = "asking the leader to make way"
 			// In a rolling deploy, events should be routed by the new settings at once.
 			if err := st.AskToLead(ctx, p.settings); err != nil {
 				return err
@@ -53,7 +56,7 @@ func (p *process) standBy(ctx context.Context) error {
 				return err
 			}
 		}
-		p.working(ctx, st, "standing by")
+		p.working(ctx, st, doing)
 		if err := sleep(ctx, standbyPoll); err != nil {
 			return err
 		}
@@ -82,6 +85,7 @@ func (p *process) checkFit(ctx context.Context, st *store.Store) (source.Server,
 	if err := st.RequireLatest(ctx); err != nil {
 		return server, err
 	}
+	p.installed = true
 	cp, err := st.Checkpoint(ctx)
 	if err != nil {
 		return server, err
@@ -122,8 +126,19 @@ func (p *process) checkSuccession(ctx context.Context, st *store.Store) error {
 	return err
 }
 
-// migrate has no time limit, so it says when it is slow.
+// migrate creates or upgrades the schema. That has no time limit, so it says when it is slow.
 func (p *process) migrate(ctx context.Context, st *store.Store) error {
+	// A restore would load its rows into tables made now, and they would be sent as new events.
+	if p.installed {
+		version, err := st.Version(ctx)
+		if err != nil {
+			return err
+		}
+		if version == 0 {
+			return fmt.Errorf("schema %s has gone since this relay started: if a restore is under way, let it finish; "+
+				"otherwise run `outbox-relay migrate`", p.Schema)
+		}
+	}
 	defer time.AfterFunc(store.Timeout, func() {
 		p.waiting(ctx, "the migration has not finished: look for a lock, an absent synchronous standby or a broken network")
 	}).Stop()

@@ -70,6 +70,17 @@ func (p *Proxy) Silence() {
 	}
 }
 
+// SilenceFrom is Silence for the one connection that the target sees coming from this port.
+func (p *Proxy) SilenceFrom(port int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for l := range p.links {
+		if l.server.LocalAddr().(*net.TCPAddr).Port == port {
+			l.silent.Store(true)
+		}
+	}
+}
+
 // Close ends the proxy and its connections.
 func (p *Proxy) Close() {
 	_ = p.listener.Close()

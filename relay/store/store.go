@@ -133,7 +133,7 @@ func (s *Store) explain(doing string, err error) error {
 	}
 	switch {
 	case code == "42501":
-		return fmt.Errorf("%s: %w: grant what `outbox-relay schema --grant-relay ROLE` prints", doing, err)
+		return fmt.Errorf("%s: %w: %w", doing, err, missingGrants(s.schema, s.pool.Config().ConnConfig.User))
 	case code == "57014" || code == "55P03" || errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s: %w: look for a lock on a table of schema %s, an absent synchronous standby or a broken network",
 			doing, err, s.schema)
