@@ -53,7 +53,7 @@ func (s *story) fault(kind Kind, start, end float64) {
 
 func (s *story) evict(start, thawed float64) {
 	s.fault(LongFreeze, start, thawed)
-	s.Thaws = append(s.Thaws, at(thawed))
+	s.Freezes = append(s.Freezes, Freeze{span(start, thawed), true})
 }
 
 func (s *story) sendBFirst()   { *s.toB = accepted("b", 8, 9) }
@@ -67,6 +67,12 @@ func (s *story) linger() {
 	late := accepted("a", 7, 14)
 	late.HungUp = true
 	s.send(late)
+}
+
+// contest has the sender of the lingering request still wait when the retry comes.
+func (s *story) contest() {
+	s.linger()
+	s.more[0].Contested, s.toA.Contested = true, true
 }
 
 func (s *story) check() Verdict {
@@ -111,6 +117,7 @@ func TestCheckCatchesEachViolation(t *testing.T) {
 		"hung up for no reason":     {(*story).linger, Overlap},
 		"hung up in a clean stop":   {func(s *story) { s.linger(); s.fault(CleanStop, 8, 9) }, Overlap},
 		"another request timed out": {func(s *story) { s.send(refused("a", 9, 10.5)); s.a.TimedOut = true }, Overlap},
+		"two leaders at once":       {func(s *story) { s.contest(); s.fault(Cut, 8, 20) }, Overlap},
 		"long after a thaw":         {func(s *story) { s.send(refused("a", 9, 10.5)); s.evict(-20, 3) }, Overlap},
 
 		"repeat out of the blue":     {func(s *story) { s.send(accepted("a", 20, 21)) }, Repeated},
@@ -157,8 +164,9 @@ func TestCheckAllowsAndCountsTheStatedLimits(t *testing.T) {
 			alter:   func(s *story) { s.insertBFirst(); s.sendBFirst(); s.heal(3, 20) },
 			excused: map[Excuse]int{HealOrder: 1},
 		},
-		"timed out": {alter: func(s *story) { s.linger(); s.a.TimedOut = true }, excused: map[Excuse]int{LandedLate: 1}},
-		"cut off":   {alter: func(s *story) { s.linger(); s.fault(Kill, 8, 9) }, excused: map[Excuse]int{LandedLate: 1}},
+		"timed out":        {alter: func(s *story) { s.linger(); s.a.TimedOut = true }, excused: map[Excuse]int{LandedLate: 1}},
+		"cut off":          {alter: func(s *story) { s.linger(); s.fault(Kill, 8, 9) }, excused: map[Excuse]int{LandedLate: 1}},
+		"frozen in flight": {alter: func(s *story) { s.contest(); s.evict(7.5, 14) }, excused: map[Excuse]int{SenderFroze: 1}},
 		"thawed": {
 			alter:   func(s *story) { s.send(accepted("a", 12.5, 12.6)); s.evict(-10, 12.4) },
 			excused: map[Excuse]int{SenderFroze: 1}, repeats: 1,

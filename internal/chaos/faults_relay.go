@@ -39,9 +39,16 @@ func (r *run) freeze(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return r.whileFrozen(relay, false, func() error { return sleep(ctx, upTo(r.random, requestTimeout*3/2)) })
+}
+
+func (r *run) whileFrozen(relay *replica, replaced bool, wait func() error) error {
+	froze := time.Now()
 	relay.Signal(syscall.SIGSTOP)
 	defer relay.Signal(syscall.SIGCONT)
-	return sleep(ctx, upTo(r.random, requestTimeout*3/2))
+	err := wait()
+	r.history.Freezes = append(r.history.Freezes, Freeze{Span{froze, time.Now()}, replaced})
+	return err
 }
 
 // freezePastEviction thaws the leader only once another relay is at work.
@@ -52,10 +59,7 @@ func (r *run) freezePastEviction(ctx context.Context) error {
 			return err
 		}
 		froze := time.Now()
-		relay.Signal(syscall.SIGSTOP)
-		err = r.awaitSlot(ctx)
-		r.history.Thaws = append(r.history.Thaws, time.Now())
-		relay.Signal(syscall.SIGCONT)
+		err = r.whileFrozen(relay, true, func() error { return r.awaitSlot(ctx) })
 		// A quick takeover means that an earlier fault had cost it the lead already.
 		if err != nil || time.Since(froze) > eviction*3/4 {
 			return err

@@ -12,7 +12,7 @@ type History struct {
 	Heals    []Span    // from the database
 	Requests []Request // from the receiver
 	Faults   []Fault
-	Thaws    []time.Time // of relays that were replaced while frozen
+	Freezes  []Freeze
 }
 
 // Event is a row that was committed to the outbox.
@@ -41,6 +41,8 @@ type Request struct {
 	Accepted bool // the receiver acted on it
 	Answered bool // and wrote an answer, instead of dropping the connection
 	HungUp   bool // the sender had closed the connection by the end
+	// Contested means that, at some moment, it and another of its key both had a sender waiting.
+	Contested bool
 }
 
 // acknowledged reports whether the relay was sent a 2xx.
@@ -55,6 +57,12 @@ func (s Span) holds(t time.Time) bool { return !t.Before(s.Start) && !t.After(s.
 type Fault struct {
 	Kind Kind
 	Span
+}
+
+// Freeze is a time in which a relay did not run.
+type Freeze struct {
+	Span
+	Replaced bool // another relay led by the end
 }
 
 func (h *History) anyFault(matches func(Fault) bool) bool {

@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"context"
-	"errors"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -10,7 +9,6 @@ import (
 	"net/http/httptest"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -25,6 +23,7 @@ const (
 type receiver struct {
 	server   *httptest.Server
 	verifier *standardwebhooks.Webhook
+	callers  callers
 	answered atomic.Int64 // with a 2xx
 
 	mu        sync.Mutex
@@ -95,6 +94,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		panic(http.ErrAbortHandler) // the sender died before the request was whole
 	}
 	verified := r.verifier.Verify(body, req.Header) == nil
+	caller := r.callers.enter(req.Header.Get(keyHeader), req.Context().Value(connKey{}).(*net.TCPConn))
 
 	do := r.react()
 	if do.stall {
@@ -106,11 +106,11 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 	// The end is taken before the answer, so whatever the answer sets off arrives later.
 	ended := time.Now()
-	gone := hungUp(req.Context().Value(connKey{}).(*net.TCPConn))
+	gone, contested := hungUp(caller.conn), r.callers.leave(caller)
 	r.mu.Lock()
 	r.requests = append(r.requests, Request{
 		ID: req.Header.Get("Webhook-Id"), Body: digest(body), Arrived: arrived, Ended: ended,
-		Verified: verified, Accepted: do.status == http.StatusOK, Answered: !do.drop, HungUp: gone,
+		Verified: verified, Accepted: do.status == http.StatusOK, Answered: !do.drop, HungUp: gone, Contested: contested,
 	})
 	r.mu.Unlock()
 	if do.drop {
@@ -120,18 +120,6 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		r.answered.Add(1)
 	}
 	w.WriteHeader(do.status)
-}
-
-// hungUp asks the kernel, because a request's context learns of it only some time later.
-func hungUp(conn *net.TCPConn) bool {
-	gone := true
-	if raw, err := conn.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
-			gone = n <= 0 && !errors.Is(err, syscall.EAGAIN)
-		})
-	}
-	return gone
 }
 
 // close waits for the requests that are open, and returns all that came.

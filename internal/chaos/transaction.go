@@ -99,10 +99,11 @@ func newRows(random *rand.Rand, prefix string, n int, keys []string) (r rows) {
 func (t transaction) run(ctx context.Context, conn *pgx.Conn) error {
 	var b pgx.Batch
 	insert := func(r rows) {
-		b.Queue(`INSERT INTO outbox.events (id, type, key, payload, deliver_at)
-			SELECT id, 'chaos', nullif(key, ''), payload::json, now() + nullif(delay, 0) * interval '1 ms'
+		b.Queue(`INSERT INTO outbox.events (id, type, key, payload, headers, deliver_at)
+			SELECT id, 'chaos', nullif(key, ''), payload::json, jsonb_build_object($5::text, key),
+				now() + nullif(delay, 0) * interval '1 ms'
 			FROM unnest($1::text[], $2::text[], $3::text[], $4::int[]) AS r (id, key, payload, delay)`,
-			r.ids, r.keys, r.payloads, r.delays)
+			r.ids, r.keys, r.payloads, r.delays, keyHeader)
 	}
 	takeTurn := func() {
 		b.Queue(`SELECT FROM accounts WHERE key = ANY ($1) ORDER BY key FOR UPDATE`, t.rows.keys)
