@@ -88,6 +88,15 @@ func (r *run) awaitDeliveries(ctx context.Context) error {
 	return r.awaitZero(ctx, r.db.server, "parked deliveries to be sent", `SELECT count(*) FROM outbox.deliveries WHERE event_id < $1`, next)
 }
 
+// awaitEvents waits until the writers have committed n events.
+func (r *run) awaitEvents(ctx context.Context, n int) error {
+	err := r.await(ctx, "the writers", func() (int64, error) { return int64(n) - r.writers.committed.Load(), nil })
+	if last := r.writers.lastError.Load(); err != nil && last != nil {
+		return fmt.Errorf("%w; their last error was: %w", err, *last)
+	}
+	return err
+}
+
 func sleep(ctx context.Context, d time.Duration) error {
 	if d > 0 {
 		select {

@@ -7,7 +7,6 @@ package chaos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -110,10 +109,7 @@ func (r *run) soak(ctx context.Context) error {
 	if err := r.awaitRecovery(ctx); err != nil {
 		return err
 	}
-	err = r.await(ctx, "the writers", func() (int64, error) { return r.writers.target - r.writers.committed.Load(), nil })
-	if last := r.writers.lastError.Load(); err != nil && last != nil {
-		return errors.Join(err, *last)
-	} else if err != nil {
+	if err := r.awaitEvents(ctx, r.Events); err != nil {
 		return err
 	}
 	r.writers.stop()
@@ -138,13 +134,18 @@ func (r *run) strike(ctx context.Context, b blow) error {
 	if err := b.deal(r, ctx); err != nil {
 		return err
 	}
+	recovery := r.awaitRecovery
 	switch r.random.IntN(6) {
 	case 0, 1:
 		return nil
 	case 2:
-		return r.awaitDeliveries(ctx)
+		recovery = r.awaitDeliveries
 	}
-	return r.awaitRecovery(ctx)
+	if err := recovery(ctx); err != nil {
+		return err
+	}
+	// Else the faults could be over with most of the events still to come.
+	return r.awaitEvents(ctx, r.Events*len(r.history.Faults)/r.Faults)
 }
 
 func (r *run) current() *Fault { return &r.history.Faults[len(r.history.Faults)-1] }
