@@ -15,6 +15,9 @@ import (
 // instead would hold a snapshot open, and with it hold back vacuum.
 const standbyPoll = 250 * time.Millisecond
 
+// evictEvery is how often it looks for a silent leader that the server has missed.
+const evictEvery = 3 * time.Second
+
 // standBy returns once this relay should try to lead. Until then it holds one
 // ordinary connection, and so takes no WAL sender from a real replica.
 func (p *process) standBy(ctx context.Context) error {
@@ -28,6 +31,7 @@ func (p *process) standBy(ctx context.Context) error {
 		return err
 	}
 
+	evictAt := time.Now()
 	for began, checked := time.Now(), false; ; checked = true {
 		l, err := st.Leadership(ctx)
 		if err != nil {
@@ -40,6 +44,12 @@ func (p *process) standBy(ctx context.Context) error {
 			if err := p.checkSuccession(ctx, st); err != nil {
 				return err
 			}
+		}
+		if l.Held && time.Now().After(evictAt) {
+			if err := st.EvictIdleLeader(ctx); err != nil {
+				return err
+			}
+			evictAt = time.Now().Add(evictEvery)
 		}
 		if l.Held && l.Settings == p.settings {
 			p.newcomer = false

@@ -115,6 +115,12 @@ func (t *term) prepare(ctx context.Context, st *store.Store) (err error) {
 	}
 	t.epoch = t.checkpoint.Epoch
 	t.state.setLeading(true)
+	if t.ledger.AfterAnother && t.checkpoint.Released == 0 {
+		// It may have lost its lock without noticing, and then sends until its watcher's next look.
+		if err := sleep(ctx, watchEvery+watchEvery/4); err != nil {
+			return err
+		}
+	}
 	if err := t.checkpoint.CopyError(t.Environment); err != nil {
 		return err
 	}

@@ -44,6 +44,15 @@ func (s *Store) Leadership(ctx context.Context) (l Leadership, err error) {
 	return l, s.explain("look for a leader", err)
 }
 
+// EvictIdleLeader ends a leader that neither streams nor pings. The server's
+// own timeout misses one that sent a status update after its stream had failed:
+// any message stops that timer, and only a command starts it again.
+func (s *Store) EvictIdleLeader(ctx context.Context) error {
+	return s.exec(ctx, "evict a silent leader", `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE pid IN (`+lockHolder+`) AND usename = current_user
+			AND state LIKE 'idle%' AND state_change < now() - interval '21 seconds'`, s.LeaderLock())
+}
+
 // AskToLead asks the leader to make way for a relay with these settings.
 func (s *Store) AskToLead(ctx context.Context, settings string) error {
 	return s.exec(ctx, "ask the leader to make way", `UPDATE {schema}.leadership SET successor = $1, successor_at = now()`, settings)
@@ -83,6 +92,8 @@ type Ledger struct {
 	*Store
 	// AfterFault is true if the leader before this one left a reason to wait.
 	AfterFault bool
+	// AfterAnother is true if that was another process.
+	AfterAnother bool
 
 	epoch int64
 	// A promoted standby has the same epoch, but none of our later commits.
@@ -120,7 +131,8 @@ func (s *Store) Lead(ctx context.Context, c Candidate) (l *Ledger, cp Checkpoint
 			return err
 		}
 		l.epoch = cp.Epoch
-		err = tx.QueryRow(ctx, s.sql(`SELECT waiting <> '' AND waiter = leader FROM {schema}.leadership`)).Scan(&l.AfterFault)
+		err = tx.QueryRow(ctx, s.sql(`SELECT waiting <> '' AND waiter = leader, leader NOT IN ('', $1) FROM {schema}.leadership`), c.Name).
+			Scan(&l.AfterFault, &l.AfterAnother)
 		if err != nil {
 			return err
 		}
