@@ -48,7 +48,10 @@ func (t *term) examine(ctx context.Context) (err error) {
 		start = store.StartingAt(t.server.NextXID)
 	}
 	if cp.SystemID == "" {
-		cp.Identity, cp.Environment, cp.Own = cp.Here, t.Environment, start
+		cp.Identity, cp.Environment = cp.Here, t.Environment
+		if t.outbox.Adoption.Table == "" { // or else OUTBOX_START is about that table alone
+			cp.Own = start
+		}
 	}
 	if cp.Own.Horizon > server.NextXID {
 		cp.Own, cp.Adopted = store.Marks{}, store.Marks{} // they count another history's transactions
@@ -84,8 +87,10 @@ type diagnosis struct {
 
 func diagnose(cp store.Checkpoint, f found) diagnosis {
 	replace := func(reason string) diagnosis { return diagnosis{heal: true, replaceSlot: true, reason: reason} }
-	keep := func(reason string) diagnosis { return diagnosis{heal: true, reason: reason} }
-	promoted := f.timeline != cp.Timeline
+	promoted, altered := f.timeline != cp.Timeline, f.publication.Membership != cp.Membership
+	keep := func(reason string) diagnosis {
+		return diagnosis{heal: true, replaceSlot: altered && f.server.MissesPublicationChanges(), reason: reason}
+	}
 	switch {
 	case cp.Slot == "": // the first start, or the first after a claim
 		return replace("")
@@ -109,7 +114,7 @@ func diagnose(cp store.Checkpoint, f found) diagnosis {
 		return keep("something else moved the replication slot, or made it anew")
 	case f.adopted != cp.AdoptedTable:
 		return keep("OUTBOX_TABLE has changed")
-	case f.publication.Membership != cp.Membership:
+	case altered:
 		return keep("the publication was altered, or an outbox table left it or was recreated")
 	}
 	return diagnosis{}

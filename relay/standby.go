@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/relay/setup"
@@ -13,6 +14,9 @@ import (
 // standbyPoll is how often a standby looks at the lock. Waiting on the lock
 // instead would hold a snapshot open, and with it hold back vacuum.
 const standbyPoll = 250 * time.Millisecond
+
+// evictEvery is how often it looks for a silent leader that the server has missed.
+const evictEvery = 3 * time.Second
 
 // standBy returns once this relay should try to lead. Until then it holds one
 // ordinary connection, and so takes no WAL sender from a real replica.
@@ -27,6 +31,7 @@ func (p *process) standBy(ctx context.Context) error {
 		return err
 	}
 
+	evictAt := time.Now()
 	for began, checked := time.Now(), false; ; checked = true {
 		l, err := st.Leadership(ctx)
 		if err != nil {
@@ -40,10 +45,18 @@ func (p *process) standBy(ctx context.Context) error {
 				return err
 			}
 		}
+		if l.Held && time.Now().After(evictAt) {
+			if err := st.EvictIdleLeader(ctx); err != nil {
+				return err
+			}
+			evictAt = time.Now().Add(evictEvery)
+		}
 		if l.Held && l.Settings == p.settings {
 			p.newcomer = false
 		}
+		doing := "standing by"
 		if p.newcomer {
+			doing = "asking the leader to make way"
 			// In a rolling deploy, events should be routed by the new settings at once.
 			if err := st.AskToLead(ctx, p.settings); err != nil {
 				return err
@@ -53,7 +66,7 @@ func (p *process) standBy(ctx context.Context) error {
 				return err
 			}
 		}
-		p.working(ctx, st, "standing by")
+		p.working(ctx, st, doing)
 		if err := sleep(ctx, standbyPoll); err != nil {
 			return err
 		}
@@ -82,6 +95,7 @@ func (p *process) checkFit(ctx context.Context, st *store.Store) (source.Server,
 	if err := st.RequireLatest(ctx); err != nil {
 		return server, err
 	}
+	p.installed = true
 	cp, err := st.Checkpoint(ctx)
 	if err != nil {
 		return server, err
@@ -122,8 +136,19 @@ func (p *process) checkSuccession(ctx context.Context, st *store.Store) error {
 	return err
 }
 
-// migrate has no time limit, so it says when it is slow.
+// migrate creates or upgrades the schema. That has no time limit, so it says when it is slow.
 func (p *process) migrate(ctx context.Context, st *store.Store) error {
+	// A restore would load its rows into tables made now, and they would be sent as new events.
+	if p.installed {
+		version, err := st.Version(ctx)
+		if err != nil {
+			return err
+		}
+		if version == 0 {
+			return fmt.Errorf("schema %s has gone since this relay started: if a restore is under way, let it finish; "+
+				"otherwise run `outbox-relay migrate`", p.Schema)
+		}
+	}
 	defer time.AfterFunc(store.Timeout, func() {
 		p.waiting(ctx, "the migration has not finished: look for a lock, an absent synchronous standby or a broken network")
 	}).Stop()

@@ -24,7 +24,7 @@ type commands struct {
 	Version   versionCmd   `cmd:"" help:"Print the version."`
 	Demo      demoCmd      `cmd:"" help:"Watch the relay work on a throwaway Postgres."`
 	Listen    listenCmd    `cmd:"" help:"Receive webhooks, verify them and print them."`
-	Keygen    keygenCmd    `cmd:"" help:"Print a new signing secret."`
+	Keygen    keygenCmd    `cmd:"" help:"Print a new signing secret, key pair or encryption key."`
 	Endpoints endpointsCmd `cmd:"" help:"Add, change and look at endpoints."`
 	Replay    replayCmd    `cmd:"" help:"Send dead deliveries or past events to an endpoint again."`
 	Discard   discardCmd   `cmd:"" help:"Give up an endpoint's unfinished deliveries."`

@@ -3,6 +3,7 @@ package endpoint
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -35,6 +36,11 @@ func (e *Endpoint) setSigning(s Settings) (problems Problems) {
 	}
 	config := signer.Config{Dialect: e.Dialect, Secrets: e.secrets[:1], Options: e.Options, Raw: e.Format == Raw}
 	e.signer, err = config.NewSigner()
+	if err == nil {
+		sample := http.Header{}
+		err = e.signer.Sign(sample, signer.Message{ID: "id", Type: "type", CreatedAt: time.Now()})
+		e.SignerHeaders = len(sample)
+	}
 	problems.add("secret", err)
 	if config.Secrets = e.secrets; len(e.secrets) > 1 {
 		e.rotation, err = config.NewSigner()
