@@ -15,9 +15,9 @@ import (
 func (e *engine) notify(ctx context.Context) error {
 	const chunk = 200
 	var unsaved []store.Standing
-	save := func(ctx context.Context) {
+	save := func(ctx context.Context, last bool) {
 		if len(unsaved) == 0 {
-			unsaved = e.standings(time.Now())
+			unsaved = e.standings(time.Now(), last)
 		}
 		for len(unsaved) > 0 {
 			n := min(len(unsaved), chunk)
@@ -34,13 +34,14 @@ func (e *engine) notify(ctx context.Context) error {
 	saving, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
-	for ctx.Err() == nil {
+	for last := false; !last; {
 		select {
 		case <-ctx.Done():
+			last = true
 		case <-tick.C:
 		case <-e.news:
 		}
-		save(saving)
+		save(saving, last)
 	}
 	return ctx.Err()
 }

@@ -104,10 +104,13 @@ func (e *engine) noteDeath(d *delivery) {
 }
 
 // standings returns what has to be stored of the troubled lanes, and takes it as stored. It locks.
-func (e *engine) standings(now time.Time) (list []store.Standing) {
+func (e *engine) standings(now time.Time, last bool) (list []store.Standing) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for l := range e.troubled {
+		if last {
+			l.deadAt = time.Time{} // nobody else knows of these
+		}
 		if s, changed := e.review(l, now); changed {
 			list = append(list, s)
 		}

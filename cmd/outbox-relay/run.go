@@ -5,7 +5,6 @@ import (
 	"io"
 	stdlog "log"
 	"os"
-	"runtime/debug"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -47,13 +46,4 @@ func newLogger(cfg *config.Config) *zap.Logger {
 		encoder = zapcore.NewConsoleEncoder(format)
 	}
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), cfg.LogLevel))
-}
-
-// paceCollector trades memory that a sidecar has to spare for speed. The live
-// heap is a few megabytes, so at Go's default pace it would be collected without pause.
-func paceCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(44 << 20)
-	}
 }
