@@ -53,11 +53,11 @@ func TestEveryFailureIsRecordedAndEndsInADeadDelivery(t *testing.T) {
 			require.Equal(t, []string{"1:" + c.status, "2:" + c.status, "3:" + c.status}, harness.Values[string](w,
 				`SELECT attempt || ':' || concat_ws(' ', status_code, response) FROM outbox.attempts WHERE error <> '' ORDER BY started_at`))
 
-			// It is sent again from the relay's own copy, with the statement that the docs give.
+			// It is sent again from the relay's own copy.
 			relay.Stop()
 			w.Exec(`DELETE FROM outbox.events`)
 			w.Run()
-			w.Exec(`UPDATE outbox.deliveries SET state = 'pending', failures = 0, next_attempt_at = now() WHERE state = 'dead'`)
+			w.Must("replay", "--endpoint", "default", "--dead")
 			w.Receiver.Await("e")
 			w.Until(`SELECT attempt = 4 FROM outbox.attempts WHERE status_code = 200`)
 			require.Zero(t, harness.Value[int](w, `SELECT (SELECT count(*) FROM outbox.deliveries) + (SELECT count(*) FROM outbox.parcels)`))
