@@ -46,9 +46,7 @@ func (c *Config) listSettings(env *environment, given variables) []Setting {
 	}
 	var settings []Setting
 	for _, v := range shown.list() {
-		if v.help != "" {
-			settings = append(settings, Setting{Name: v.name, Value: v.value, Default: !env.has(v.name)})
-		}
+		settings = append(settings, Setting{Name: v.name, Value: v.value, Default: !env.has(v.name)})
 	}
 	return settings
 }

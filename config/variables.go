@@ -41,8 +41,7 @@ type variables struct {
 type variable struct {
 	name   string
 	value  string
-	help   string // empty for a variable that this version refuses
-	secret bool   // has a _FILE twin
+	secret bool // has a _FILE twin
 }
 
 func (v variables) list() []variable {
@@ -60,7 +59,6 @@ func listFields(namePrefix string, fields reflect.Value) []variable {
 		list = append(list, variable{
 			name:   namePrefix + name,
 			value:  value.String(),
-			help:   field.Tag.Get("help"),
 			secret: field.Tag.Get("secret") == "true",
 		})
 	}

@@ -81,6 +81,9 @@ func (e *Endpoint) Fingerprint() string {
 	// fmt prints a map in the order of its keys.
 	settings := fmt.Sprintf("%q %q %q %q %q %q %d %d %t %q %q", e.URL, e.Dialect, e.Format, e.Options, e.Route.Types, e.Retry,
 		e.Timeout, e.Concurrency, e.Ordered, e.Headers, e.secrets)
+	if e.Route.Filter != nil {
+		settings += fmt.Sprintf(" filter %q", e.Route.Filter)
+	}
 	if e.Rate > 0 {
 		settings += " " + FormatRate(e.Rate)
 	}

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"github.com/outbox-relay/outbox-relay/relay/endpoint/filter"
 	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
@@ -8,18 +9,32 @@ import (
 type Route struct {
 	Tenant string // empty: all
 	Types  Patterns
+	Filter *filter.Filter // nil: none
 }
 
-// ParseRoute reads the settings that make a route.
-func ParseRoute(tenant, types, filter string) (Route, error) {
-	patterns, err := ParsePatterns(types)
-	return Route{Tenant: tenant, Types: patterns}, err
+// ParseRoute reads the settings that make a route. Its error is a Problems.
+func ParseRoute(tenant, types, expression string) (Route, error) {
+	r, problems := parseRoute(types, expression)
+	if r.Tenant = tenant; len(problems) > 0 {
+		return r, problems
+	}
+	return r, nil
+}
+
+func parseRoute(types, expression string) (r Route, problems Problems) {
+	var err error
+	r.Types, err = ParsePatterns(types)
+	problems.add("types", err)
+	r.Filter, err = filter.Parse(expression)
+	problems.add("filter", err)
+	return r, problems
 }
 
 // Subject is an event that is being routed. It keeps what one filter has
 // parsed for the next, and so is not safe for concurrent use.
 type Subject struct {
 	Event *event.Event
+	input *filter.Input
 }
 
 // Admits reports whether the endpoint may ever see an event of this tenant.
@@ -34,5 +49,16 @@ func (r Route) Subscribes(e *event.Event) bool {
 // Takes reports whether the event is for the endpoint. Where the filter fails
 // it is, and the error is why its delivery is dead.
 func (r Route) Takes(s *Subject) (bool, error) {
-	return r.Subscribes(s.Event), nil
+	if !r.Subscribes(s.Event) {
+		return false, nil
+	}
+	// A row with a problem is recorded as dead for that, and its payload may not be there to read.
+	if r.Filter == nil || s.Event.Problem != "" {
+		return true, nil
+	}
+	if s.input == nil {
+		s.input = filter.NewInput(s.Event)
+	}
+	matched, err := r.Filter.Match(s.input)
+	return matched || err != nil, err
 }

@@ -3,7 +3,6 @@ package endpoint
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -77,24 +76,21 @@ func New(name string, s Settings) (*Endpoint, error) {
 	e.URL, err = parseURL(s.URL)
 	problems.add("url", err)
 	problems = append(problems, e.setSigning(s)...)
-	e.Route.Types, err = ParsePatterns(s.Types)
-	problems.add("types", err)
+	route, wrong := parseRoute(s.Types, s.Filter)
+	e.Route, problems = route, append(problems, wrong...)
 	e.Retry, err = ParseSchedule(s.Retry)
 	problems.add("retry", err)
 	e.Timeout, err = ParseDuration(s.Timeout, time.Millisecond, maxTimeout)
 	problems.add("timeout", err)
 	e.Concurrency, err = ParseCount(s.Concurrency, maxConcurrency)
 	problems.add("concurrency", err)
+	e.Rate, err = ParseRate(s.Rate)
+	problems.add("rate", err)
 	ordering, err := ParseKeyword(s.Ordering, "key", "none")
 	problems.add("ordering", err)
 	e.Ordered = ordering == "key"
 	problems.add("headers", e.setHeaders(s.Headers))
 	problems = append(problems, e.setTLS(s)...)
-
-	// Ignoring one of these would send events that the operator meant to hold back.
-	problems.add("filter", refuseIfSet(s.Filter))
-	e.Rate, err = ParseRate(s.Rate)
-	problems.add("rate", err)
 
 	if len(problems) > 0 {
 		return nil, problems
@@ -120,13 +116,6 @@ func (s *Settings) fillIn() {
 	}
 }
 
-func refuseIfSet(value string) error {
-	if value == "" {
-		return nil
-	}
-	return errors.New("is not supported by this version: remove it")
-}
-
 // Masked returns the effective settings in a form that is safe to show.
 func (e *Endpoint) Masked() Settings {
 	s := Settings{
@@ -136,6 +125,7 @@ func (e *Endpoint) Masked() Settings {
 		Format:      string(e.Format),
 		Options:     e.Options.String(),
 		Types:       e.Route.Types.String(),
+		Filter:      e.Route.Filter.String(),
 		Retry:       e.Retry.String(),
 		Timeout:     FormatDuration(e.Timeout),
 		Concurrency: strconv.Itoa(e.Concurrency),

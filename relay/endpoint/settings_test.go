@@ -55,7 +55,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 func TestEveryWrongSettingIsReported(t *testing.T) {
 	_, err := New("x", Settings{
 		URL: "ftp://MARK", Secret: "MARK", PreviousSecret: "MARK2", Format: "xml", Types: "*.a", Retry: "soon", Timeout: "15",
-		Concurrency: "0", Ordering: "yes", Headers: "MARK", Filter: "true", Rate: "1", Options: "a=b",
+		Concurrency: "0", Ordering: "yes", Headers: "MARK", Filter: "1", Rate: "1", Options: "a=b",
 	})
 	var problems Problems
 	require.ErrorAs(t, err, &problems)
@@ -63,7 +63,7 @@ func TestEveryWrongSettingIsReported(t *testing.T) {
 	for _, p := range problems {
 		names = append(names, p.Setting)
 	}
-	require.Equal(t, strings.Fields("url secret previous-secret format options types retry timeout concurrency ordering headers filter rate"), names)
+	require.Equal(t, strings.Fields("url secret previous-secret format options types filter retry timeout concurrency rate ordering headers"), names)
 	require.NotContains(t, err.Error(), "MARK")
 
 	_, err = New("x", Settings{Dialect: "other"})
@@ -101,7 +101,8 @@ func TestFingerprint(t *testing.T) {
 	for _, s := range []Settings{
 		{}, {URL: testURL + "?a"}, {URL: "https://u:1@receiver.test/hooks"}, {URL: "https://u:2@receiver.test/hooks"},
 		{Secret: otherSecret}, {PreviousSecret: otherSecret}, {Format: "raw"}, {Types: "a"}, {Retry: "none"}, {Retry: "1s"},
-		{Timeout: "1s"}, {Rate: "1/s"}, {Rate: "1/m"}, {Concurrency: "1"}, {Ordering: "none"}, {Headers: "A: 1"}, {Headers: "A: 2"},
+		{Timeout: "1s"}, {Rate: "1/s"}, {Rate: "1/m"},
+		{Filter: "true"}, {Filter: "false"}, {Concurrency: "1"}, {Ordering: "none"}, {Headers: "A: 1"}, {Headers: "A: 2"},
 		{Dialect: "stripe"}, {Dialect: "stripe", Options: "livemode=true"},
 	} {
 		fingerprint := mustBuild(t, s).Fingerprint()
