@@ -74,6 +74,7 @@ func Load(environ []string) (*Config, error) {
 	c := &Config{Warnings: env.warnings()}
 	c.parse(env, v)
 	c.parseEndpoint(env, v.Endpoint)
+	c.parseProxies(env, environ)
 	if len(env.problems) > 0 {
 		// A mistyped name is often why another variable is missing.
 		for _, warning := range c.Warnings {
@@ -111,8 +112,7 @@ func (c *Config) parse(env *environment, v variables) {
 	env.check(prefix+"DEAD_RETENTION", err)
 	c.Keys, err = parseKeys(v.EncryptionKey)
 	env.check(prefix+"ENCRYPTION_KEY", err)
-	c.Network.Allow, err = parseNetworks(v.AllowNetworks)
-	env.check(prefix+"ALLOW_NETWORKS", err)
+	c.parseNetwork(env, v)
 	c.MaxInFlight, err = endpoint.ParseCount(v.MaxInFlight, maxInFlight)
 	env.check(prefix+"MAX_IN_FLIGHT", err)
 	c.ShutdownTimeout, err = endpoint.ParseDuration(v.ShutdownTimeout, 0, maxShutdownTimeout)
@@ -137,9 +137,7 @@ func (c *Config) parseEndpoint(env *environment, settings endpoint.Settings) {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%[1]sSECRET is not used yet: the %[2]s dialect has room for one secret, "+
 			"so the previous one is used until you unset %[1]sPREVIOUS_SECRET", endpointPrefix, c.Endpoint.Dialect))
 	}
-	for _, p := range problems {
-		env.check(endpointPrefix+strings.ToUpper(strings.ReplaceAll(p.Setting, "-", "_")), p.Err)
-	}
+	env.checkSettings(endpointPrefix, problems)
 }
 
 // The length leaves room for the slot and publication names made from it.

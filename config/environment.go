@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
 const maxSecretFile = 64 << 10
@@ -61,6 +63,12 @@ func (env *environment) check(name string, err error) {
 		name += fileSuffix
 	}
 	env.problems = append(env.problems, fmt.Errorf("%s: %w", name, err))
+}
+
+func (env *environment) checkSettings(namePrefix string, problems endpoint.Problems) {
+	for _, p := range problems {
+		env.check(namePrefix+strings.ToUpper(strings.ReplaceAll(p.Setting, "-", "_")), p.Err)
+	}
 }
 
 func (env *environment) readTwin(name string) {

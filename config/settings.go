@@ -35,12 +35,14 @@ func (c *Config) listSettings(env *environment, given variables) []Setting {
 		DeadRetention:   formatRetention(c.DeadRetention),
 		EncryptionKey:   maskKeys(c.Keys),
 		AllowNetworks:   formatNetworks(c.Network.Allow),
+		ProxyGuards:     strconv.FormatBool(c.Network.ProxyGuards),
 		MaxInFlight:     strconv.Itoa(c.MaxInFlight),
 		ShutdownTimeout: endpoint.FormatDuration(c.ShutdownTimeout),
 		LogLevel:        c.LogLevel.String(),
 		LogFormat:       c.LogFormat,
 		Endpoint:        given.Endpoint, // only defaults, unless there is an endpoint
 	}
+	shown.CA, shown.ClientCert, shown.ClientKey = c.Network.TLS.Masked()
 	if c.Endpoint != nil {
 		shown.Endpoint = c.Endpoint.Masked()
 	}
@@ -48,5 +50,5 @@ func (c *Config) listSettings(env *environment, given variables) []Setting {
 	for _, v := range shown.list() {
 		settings = append(settings, Setting{Name: v.name, Value: v.value, Default: !env.has(v.name)})
 	}
-	return settings
+	return append(settings, c.proxySettings()...)
 }

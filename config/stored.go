@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/base64"
 	"fmt"
-	"net/netip"
 	"strings"
 	"time"
 	"unicode"
@@ -41,36 +40,6 @@ func parseKeys(text string) (endpoint.Keys, error) {
 
 func maskKeys(keys endpoint.Keys) string {
 	return strings.TrimSuffix(strings.Repeat("***,", len(keys)), ",")
-}
-
-// parseNetworks reads CIDR ranges and single addresses.
-func parseNetworks(text string) ([]netip.Prefix, error) {
-	var networks []netip.Prefix
-	for _, item := range items(text) {
-		network, err := netip.ParsePrefix(item)
-		if addr, notAddr := netip.ParseAddr(item); notAddr == nil && addr.Zone() == "" {
-			network, err = addr.Prefix(addr.BitLen())
-		}
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("%.50q is not an address or a CIDR range: write a list such as 10.0.0.0/8,fd00::/8", item)
-		case network.Addr().Is4In6():
-			return nil, fmt.Errorf("%q is IPv4 in IPv6's form: write it as IPv4, which covers both", item)
-		case network != network.Masked():
-			// It may be a slip that would allow far more than was meant.
-			return nil, fmt.Errorf("%q is not the start of its range: write %s for the range, or %s for the one address", item, network.Masked(), network.Addr())
-		}
-		networks = append(networks, network)
-	}
-	return networks, nil
-}
-
-func formatNetworks(networks []netip.Prefix) string {
-	texts := make([]string, len(networks))
-	for i, network := range networks {
-		texts[i] = network.String()
-	}
-	return strings.Join(texts, ",")
 }
 
 // parseRetention returns 0 for forever. A typed 0 is refused: it could as well mean "keep nothing".

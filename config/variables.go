@@ -29,6 +29,10 @@ type variables struct {
 	DeadRetention   string `env:"DEAD_RETENTION, default=forever" help:"How long dead deliveries are kept, or forever."`
 	EncryptionKey   string `env:"ENCRYPTION_KEY" secret:"true" help:"The keys for stored endpoints' settings. The first seals, and any opens."`
 	AllowNetworks   string `env:"ALLOW_NETWORKS" help:"The non-public ranges that stored endpoints may be sent to."`
+	ProxyGuards     string `env:"PROXY_GUARDS, default=false" help:"Whether the proxy, and not the relay, resolves and checks stored endpoints' hosts."`
+	CA              string `env:"CA" secret:"true" help:"Authorities to trust for receivers and proxies, beside the system's, in PEM."`
+	ClientCert      string `env:"CLIENT_CERT" secret:"true" help:"A certificate to present to receivers, with its chain, in PEM."`
+	ClientKey       string `env:"CLIENT_KEY" secret:"true" help:"That certificate's private key, in PEM."`
 	MaxInFlight     string `env:"MAX_IN_FLIGHT, default=1024" help:"The most requests in flight, over all endpoints."`
 	ShutdownTimeout string `env:"SHUTDOWN_TIMEOUT, default=20s" help:"How long a stop waits for requests in flight."`
 	LogLevel        string `env:"LOG_LEVEL, default=info" help:"debug, info, warn or error."`

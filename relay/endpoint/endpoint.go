@@ -56,19 +56,6 @@ func (e *Endpoint) Origin() string {
 	return e.URL.Scheme + "://" + e.URL.Host
 }
 
-// ShownURL is the URL for a listing: it has the path, but not the userinfo or the query.
-func (e *Endpoint) ShownURL() string {
-	shown := e.URL.Scheme + "://"
-	if e.user != nil {
-		shown += hidden + "@"
-	}
-	shown += e.URL.Host + e.URL.EscapedPath()
-	if e.URL.RawQuery != "" {
-		shown += "?" + hidden
-	}
-	return shown
-}
-
 // String keeps an endpoint's secrets out of anything that prints it.
 func (e *Endpoint) String() string {
 	return e.Name + " (" + e.Origin() + ")"

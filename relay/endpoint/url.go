@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -46,4 +48,33 @@ func parseURL(text string) (*url.URL, error) {
 		u.Path = "/"
 	}
 	return u, nil
+}
+
+const maxPlainSegment = 20
+
+var (
+	plainSegment = regexp.MustCompile(`^(?:[a-z]*|v[0-9]{1,2})(?:[._-](?:[a-z]+|v[0-9]{1,2}))*$`)
+	hexRun       = regexp.MustCompile(`[a-f]{7}`)
+)
+
+// ShownURL is the URL for a listing, without its userinfo and query. Many services
+// put a token in the path, so that is shown only for as long as it is plain words.
+func (e *Endpoint) ShownURL() string {
+	shown := e.URL.Scheme + "://"
+	if e.user != nil {
+		shown += hidden + "@"
+	}
+	segments := strings.Split(e.URL.EscapedPath(), "/")
+	if i := slices.IndexFunc(segments, mayBeToken); i >= 0 {
+		segments = append(segments[:i], hidden)
+	}
+	shown += e.URL.Host + strings.Join(segments, "/")
+	if e.URL.RawQuery != "" {
+		shown += "?" + hidden
+	}
+	return shown
+}
+
+func mayBeToken(segment string) bool {
+	return len(segment) > maxPlainSegment || !plainSegment.MatchString(segment) || hexRun.MatchString(segment)
 }

@@ -2,12 +2,17 @@
 package send
 
 import (
-	"context"
-	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
+	"sync"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
 const (
@@ -15,18 +20,6 @@ const (
 	idleTimeout        = 55 * time.Second
 	maxResponseHeaders = 64 << 10
 )
-
-// Client sends webhooks. It is safe for concurrent use.
-type Client struct {
-	userAgent []string
-	dialer    net.Dialer
-	tls       tls.Config
-
-	pooled *http.Transport
-	// fresh dials for every request. It resends what met a stale connection,
-	// because the rest of the pool may be just as stale.
-	fresh *http.Transport
-}
 
 // Options configure a Client.
 type Options struct {
@@ -40,26 +33,50 @@ type Options struct {
 type Network struct {
 	// Allow lists the non-public ranges that stored endpoints may be sent to.
 	Allow []netip.Prefix
+	Proxy httpproxy.Config
+	// ProxyGuards leaves it to the proxy to resolve a stored endpoint's name, and to check the address.
+	ProxyGuards bool
+	// TLS has authorities to trust beside the system's, and a client certificate. It may be nil.
+	TLS *endpoint.TLS
+}
+
+// Client sends webhooks. It is safe for concurrent use.
+type Client struct {
+	userAgent []string
+	network   Network
+	proxyFor  func(*url.URL) (*url.URL, error)
+	dialer    net.Dialer
+	roots     func() *x509.CertPool // nil for the system's alone
+
+	// The two never share a connection: open's have not been through the address guard.
+	open, guarded transports
+}
+
+type transports struct {
+	pooled *http.Transport
+	// fresh dials for every request. It resends what met a stale connection,
+	// because the rest of the pool may be just as stale.
+	fresh *http.Transport
 }
 
 // NewClient returns a client, which must be closed.
 func NewClient(o Options) *Client {
-	c := &Client{userAgent: []string{o.UserAgent}}
-	c.tls.NextProtos = []string{"h2", "http/1.1"}
-
-	c.pooled = c.newTransport()
-	c.pooled.MaxIdleConns = max(o.MaxInFlight, 1)
-	c.pooled.MaxIdleConnsPerHost = c.pooled.MaxIdleConns
-	c.fresh = c.newTransport()
-	c.fresh.DisableKeepAlives = true
+	c := &Client{userAgent: []string{o.UserAgent}, network: o.Network, proxyFor: o.Proxy.ProxyFunc()}
+	c.roots = sync.OnceValue(o.loadRoots)
+	for _, t := range []*transports{&c.open, &c.guarded} {
+		t.pooled, t.fresh = c.newTransport(), c.newTransport()
+		t.pooled.MaxIdleConns = max(o.MaxInFlight, 1)
+		t.pooled.MaxIdleConnsPerHost = t.pooled.MaxIdleConns
+		t.fresh.DisableKeepAlives = true
+	}
 	return c
 }
 
 func (c *Client) newTransport() *http.Transport {
-	secure := &tls.Dialer{NetDialer: &c.dialer, Config: &c.tls}
 	return &http.Transport{
-		DialContext:            withinAttempt(c.dialer.DialContext),
-		DialTLSContext:         withinAttempt(secure.DialContext),
+		Proxy:                  func(r *http.Request) (*url.URL, error) { return exchangeOf(r.Context()).path.forwarder(), nil },
+		DialContext:            c.dial,
+		DialTLSContext:         c.dial,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
 		IdleConnTimeout:        idleTimeout,
@@ -74,21 +91,24 @@ func (c *Client) newTransport() *http.Transport {
 	}
 }
 
-type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
-
-// withinAttempt gives a dial the deadline of the attempt that started it.
-// net/http strips that from the context, and would let the dial run on.
-func withinAttempt(dial dialFunc) dialFunc {
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		ctx, cancel := context.WithDeadline(ctx, ctx.Value(exchangeKey{}).(*exchange).deadline)
-		defer cancel()
-		return dial(ctx, network, address)
+func (c *Client) roundTrip(x *exchange, h http.Header) (*http.Response, error) {
+	t := c.open
+	if x.path.ep.Stored {
+		t = c.guarded
 	}
+	// A Transport, unlike an http.Client, follows no redirect and puts no URL in its errors.
+	resp, err := t.pooled.RoundTrip(x.request(h))
+	if err != nil && x.metStaleConnection() {
+		resp, err = t.fresh.RoundTrip(x.request(h))
+	}
+	return resp, err
 }
 
 // Close closes idle connections and ends abandoned dials. Call it once every
 // Send has returned.
 func (c *Client) Close() {
-	c.pooled.CloseIdleConnections()
-	c.fresh.CloseIdleConnections()
+	for _, t := range []transports{c.open, c.guarded} {
+		t.pooled.CloseIdleConnections()
+		t.fresh.CloseIdleConnections()
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -22,11 +21,12 @@ const maxRewinds = 2
 var errRewinds = errors.New("the receiver keeps closing the connection without answering")
 
 // exchange is the state of one attempt on the wire. It is also the request's
-// context, which is how a dial finds the deadline.
+// context, which is how a dial finds its path and deadline.
 type exchange struct {
 	context.Context
 	cancel   context.CancelFunc
 	deadline time.Time
+	path     path
 	// timer cancels the context. Unlike a context's own deadline it can be
 	// brought forward, so one timer serves the whole attempt.
 	timer *time.Timer
@@ -44,8 +44,10 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-func newExchange(ctx context.Context, deadline time.Time) *exchange {
-	x := &exchange{deadline: deadline}
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+func newExchange(ctx context.Context, p path, deadline time.Time) *exchange {
+	x := &exchange{path: p, deadline: deadline}
 	x.trace.GotConn = func(info httptrace.GotConnInfo) { x.reused.Store(info.Reused) }
 	x.trace.GotFirstResponseByte = func() { x.answered.Store(true) }
 	x.Context, x.cancel = context.WithCancel(httptrace.WithClientTrace(ctx, &x.trace))
@@ -79,8 +81,8 @@ func (x *exchange) metStaleConnection() bool {
 	return x.reused.Load() && !x.answered.Load() && x.Err() == nil
 }
 
-func (x *exchange) request(u *url.URL, h http.Header) *http.Request {
-	req := http.Request{Method: http.MethodPost, URL: u, Header: h, Body: x.openBody(), GetBody: x.rewind}
+func (x *exchange) request(h http.Header) *http.Request {
+	req := http.Request{Method: http.MethodPost, URL: x.path.poolURL(), Host: x.path.ep.URL.Host, Header: h, Body: x.openBody(), GetBody: x.rewind}
 	for _, piece := range x.body {
 		req.ContentLength += int64(len(piece))
 	}

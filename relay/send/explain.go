@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strings"
 	"syscall"
 	"time"
 
@@ -24,23 +25,29 @@ func explain(ctx context.Context, x *exchange, ep *endpoint.Endpoint, err error)
 	if !time.Now().Before(x.deadline) {
 		return Result{Error: "timeout: no answer within " + endpoint.FormatDuration(ep.Timeout), Cause: string(signer.FailedTimeout)}
 	}
-	cause, advice := classify(err)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return Result{Error: refused.Error(), Cause: string(signer.FailedConnection)}
+	}
+	cause, advice := classify(err, x.path)
 	// Masking comes first, as the limit could cut a secret in two.
 	return Result{Error: storable(ep.Mask(err.Error(), false), maxError) + advice, Cause: string(cause)}
 }
 
-func classify(err error) (cause signer.Failure, advice string) {
+func classify(err error, p path) (cause signer.Failure, advice string) {
 	var (
 		lookup      *net.DNSError
 		certificate *tls.CertificateVerificationError
 		notTLS      tls.RecordHeaderError
 		network     *net.OpError
+		proxy       proxyError
 	)
 	switch {
+	case errors.As(err, &proxy):
+		return signer.FailedConnection, ": check the proxy, and HTTP_PROXY, HTTPS_PROXY and NO_PROXY" + p.pinningAdvice()
 	case errors.As(err, &lookup):
-		return signer.FailedConnection, ": check the host in the endpoint's URL, and DNS"
+		return signer.FailedConnection, ": check the host in the endpoint's URL, and DNS" + p.pinningAdvice()
 	case errors.As(err, &certificate):
-		return signer.FailedTLS, ": check the receiver's certificate, or name a private CA's file in SSL_CERT_FILE"
+		return signer.FailedTLS, ": check the receiver's certificate, or give a private CA in OUTBOX_CA_FILE or the endpoint's ca setting"
 	case errors.As(err, &notTLS):
 		return signer.FailedTLS, ": check whether the endpoint's URL should start with http://"
 	case errors.Is(err, syscall.ECONNREFUSED):
@@ -48,9 +55,19 @@ func classify(err error) (cause signer.Failure, advice string) {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return signer.FailedConnection, ": the receiver closed the connection without answering"
 	case errors.As(err, &network) && network.Op == "remote error": // how crypto/tls reports an alert
-		return signer.FailedTLS, ""
+		if strings.Contains(network.Err.Error(), "certificate") {
+			advice = ": check the client certificate, which the receiver asks for"
+		}
+		return signer.FailedTLS, advice
 	case network != nil, errors.Is(err, errRewinds):
 		return signer.FailedConnection, ""
 	}
 	return "", ""
+}
+
+func (p path) pinningAdvice() string {
+	if !p.pinned {
+		return ""
+	}
+	return "; if the proxy must be given names, and itself refuses internal addresses, set OUTBOX_PROXY_GUARDS=true"
 }

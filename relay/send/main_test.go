@@ -55,8 +55,7 @@ func (s sender) send(ev *event.Event) Result {
 }
 
 func (s sender) trust(server *httptest.Server) {
-	s.tls.RootCAs = x509.NewCertPool()
-	s.tls.RootCAs.AddCert(server.Certificate())
+	s.roots = Network{TLS: &endpoint.TLS{CA: []*x509.Certificate{server.Certificate()}}}.loadRoots
 }
 
 func serve(t testing.TB, handler http.HandlerFunc) *httptest.Server {

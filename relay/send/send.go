@@ -62,7 +62,7 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 	if err != nil {
 		return Result{}, err
 	}
-	x := newExchange(ctx, start.Add(ep.Timeout))
+	x := newExchange(ctx, c.pathTo(ep), start.Add(ep.Timeout))
 	defer x.close()
 
 	// Each attempt is signed afresh: receivers refuse an old timestamp.
@@ -77,11 +77,7 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 		return Result{}, err
 	}
 
-	// A Transport, unlike an http.Client, follows no redirect and puts no URL in its errors.
-	resp, err := c.pooled.RoundTrip(x.request(ep.URL, header))
-	if err != nil && x.metStaleConnection() {
-		resp, err = c.fresh.RoundTrip(x.request(ep.URL, header))
-	}
+	resp, err := c.roundTrip(x, header)
 	if err != nil {
 		return explain(ctx, x, ep, err), nil
 	}

@@ -24,7 +24,10 @@ func allocated(fn func()) uint64 {
 func TestExpensiveFilterIsStopped(t *testing.T) {
 	payload := `{"l": ` + list("1", 10_000) + `, "s": "` + strings.Repeat("a", 1<<20) + `", "deep": ` +
 		strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000) + `}`
-	sum := "(" + strings.Repeat("("+strings.Repeat("a+", 15)+"a)+", 15) + "a)"
+	sum := "a"
+	for range 8 {
+		sum = "(" + sum + "+" + sum + ")"
+	}
 	for name, text := range map[string]string{
 		"nested loops":    `payload.l.all(a, payload.l.all(b, a == b))`,
 		"empty loops":     `payload.l.all(a, payload.l.filter(b, false) == [])`,
