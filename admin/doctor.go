@@ -2,12 +2,10 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"time"
 
-	"github.com/outbox-relay/outbox-relay/relay/setup"
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
@@ -84,7 +82,7 @@ func (a *Admin) Doctor(ctx context.Context, d Deployment) Report {
 	}
 	v.checkReplication(ctx)
 	v.checkSchema(ctx)
-	v.checkEndpoint(ctx)
+	v.checkEndpoints(ctx)
 	v.checkSlot(ctx)
 	v.checkRelays(ctx)
 	v.checkHazards(ctx)
@@ -110,25 +108,6 @@ func (v *visit) checkReplication(ctx context.Context) {
 	if !v.failed("replication", err) {
 		v.add("replication", OK, "the role can open a replication connection")
 	}
-}
-
-func (v *visit) checkEndpoint(ctx context.Context) {
-	if v.deployment.HasEndpoint {
-		v.add("endpoint", OK, "the default endpoint's settings are valid")
-		return
-	}
-	// A warning, because a database is often checked before there is anywhere to send.
-	message := setup.ErrNoEndpoint
-	if v.installed {
-		found, err := v.store.HasEndpoints(ctx)
-		if v.failed("endpoint", err) {
-			return
-		}
-		if found {
-			message = errors.New("with these settings the relay would only collect deliveries: set OUTBOX_ENDPOINT_URL and OUTBOX_ENDPOINT_SECRET")
-		}
-	}
-	v.add("endpoint", Warn, "%s", message)
 }
 
 // checkRelays passes on what only a running relay can find, such as a fault in

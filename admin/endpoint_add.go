@@ -47,13 +47,18 @@ func (a *Admin) AddEndpoint(ctx context.Context, e NewEndpoint, migrate bool) (S
 func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 	def := endpoint.Stored{Name: e.Name, Tenant: e.Tenant}
 	problems := []error{checkEndpointName(e.Name), checkOwner(e), e.Settings.applyTo(&def.Settings)}
+	if problems[0] != nil {
+		def.Name = "unnamed" // or the option that defaults to it would be blamed too
+	}
 	s, generated := &def.Settings, ""
 	if old != nil {
-		if s.Secret = cmp.Or(s.Secret, old.Settings.Secret); s.Secret == old.Settings.Secret {
-			def.PreviousUntil = old.PreviousUntil
-			if _, given := e.Settings["previous-secret"]; !given && !old.PreviousUntil.IsZero() {
-				s.PreviousSecret = old.Settings.PreviousSecret
-			}
+		// A file that still has the secret from before a rotation must not undo it.
+		if s.Secret == "" || !old.PreviousUntil.IsZero() && s.Secret == old.Settings.PreviousSecret {
+			s.Secret = old.Settings.Secret
+		}
+		rotating := !old.PreviousUntil.IsZero() && s.Secret == old.Settings.Secret
+		if rotating && cmp.Or(s.PreviousSecret, old.Settings.PreviousSecret) == old.Settings.PreviousSecret {
+			s.PreviousSecret, def.PreviousUntil = old.Settings.PreviousSecret, old.PreviousUntil
 		}
 	} else if s.Secret == "" {
 		// A wrong dialect is reported with the other settings.
@@ -63,6 +68,9 @@ func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 		s.Secret, problems = generated, append(problems, err)
 	}
 	p, err := a.prepare(def, old)
+	if old != nil && s.Secret != old.Settings.Secret && s.PreviousSecret != old.Settings.Secret {
+		p.Warnings = append(p.Warnings, "its secret is replaced by the line's, with no grace period")
+	}
 	if p.Secret = generated; e.Paused {
 		p.draft.PausedFor = "it was added paused"
 	}
@@ -85,7 +93,16 @@ func checkEndpointName(name string) error {
 	return nil
 }
 
-const maxTenant = 1024 // as in the events table
+// As in the events table.
+const maxTenant, maxType = 1024, 1024
+
+func isLine(text string, most int) bool {
+	return len(text) <= most && !strings.ContainsRune(text, utf8.RuneError) && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
+func notALine(field string, most int) error {
+	return invalid(field, "must be one line of text, at most %d bytes long", most)
+}
 
 func checkOwner(e NewEndpoint) error {
 	switch {
@@ -95,8 +112,8 @@ func checkOwner(e NewEndpoint) error {
 		return invalid("tenant", "is required: name the tenant whose events it gets, or give all-tenants")
 	case e.Tenant == "*":
 		return invalid("tenant", "is no pattern, so * would match nothing else: give all-tenants instead")
-	case len(e.Tenant) > maxTenant || !utf8.ValidString(e.Tenant) || strings.ContainsFunc(e.Tenant, unicode.IsControl):
-		return invalid("tenant", "must be one line of text, at most %d bytes long", maxTenant)
+	case !isLine(e.Tenant, maxTenant):
+		return notALine("tenant", maxTenant)
 	case e.Tenant != strings.TrimSpace(e.Tenant):
 		// Trimming would be a guess at whose events to send.
 		return invalid("tenant", "%.40q starts or ends with a space: remove it", e.Tenant)

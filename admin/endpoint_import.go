@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
 // Imported is what ImportEndpoints did.
@@ -21,11 +23,18 @@ type Imported struct {
 // result has what was written before it, whose secrets must still be shown.
 func (a *Admin) ImportEndpoints(ctx context.Context, lines []ImportLine, migrate, dryRun bool) (Imported, error) {
 	done := Imported{Endpoints: []Saved{}}
-	if err := a.readyToSeal(ctx, migrate && !dryRun); err != nil {
+	version, err := a.store.Version(ctx)
+	if err != nil {
 		return done, err
 	}
-	err := whileStale(func() error {
-		plans, err := a.planImport(ctx, lines[len(done.Endpoints):])
+	find := a.store.EndpointsNamed
+	if version == 0 && migrate && dryRun && len(a.target.Keys) > 0 {
+		find = func(context.Context, ...string) (map[string]store.Endpoint, error) { return nil, nil }
+	} else if err := a.readyToSeal(ctx, migrate && !dryRun); err != nil {
+		return done, err
+	}
+	err = whileStale(func() error {
+		plans, err := a.planImport(ctx, lines[len(done.Endpoints):], find)
 		if err != nil {
 			return err
 		}
@@ -56,7 +65,9 @@ func (i *Imported) add(plans []plan, dryRun bool) {
 	}
 }
 
-func (a *Admin) planImport(ctx context.Context, lines []ImportLine) (plans []plan, _ error) {
+type findEndpoints = func(context.Context, ...string) (map[string]store.Endpoint, error)
+
+func (a *Admin) planImport(ctx context.Context, lines []ImportLine, find findEndpoints) (plans []plan, _ error) {
 	var problems []error
 	seen := map[string]int{}
 	for chunk := range slices.Chunk(lines, endpointChunk) {
@@ -66,7 +77,7 @@ func (a *Admin) planImport(ctx context.Context, lines []ImportLine) (plans []pla
 				names = append(names, line.Name)
 			}
 		}
-		rows, err := a.store.EndpointsNamed(ctx, names...)
+		rows, err := find(ctx, names...)
 		if err != nil {
 			return nil, err
 		}
@@ -99,9 +110,10 @@ func (a *Admin) planLine(line ImportLine, old *opened, earlier int) (plan, error
 	case earlier > 0:
 		err = errors.Join(invalid("name", "is also on line %d: keep one of them", earlier), err)
 	case old != nil && old.Tenant != line.Tenant && checkOwner(line.NewEndpoint) == nil:
-		err = errors.Join(errTenantIsFixed, err)
+		err = errors.Join(ErrTenantIsFixed, err)
 	}
 	return p, err
 }
 
-var errTenantIsFixed = invalid("tenant", "can't be changed, since the endpoint's deliveries are the old tenant's: remove the endpoint and add it again")
+// ErrTenantIsFixed refuses to give an endpoint another tenant.
+var ErrTenantIsFixed = invalid("tenant", "can't be changed, since the endpoint's deliveries are the old tenant's: remove the endpoint and add it again")

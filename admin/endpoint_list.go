@@ -2,9 +2,7 @@ package admin
 
 import (
 	"context"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/store"
@@ -13,7 +11,7 @@ import (
 // Endpoint is what can be shown of an endpoint. It holds no secret.
 type Endpoint struct {
 	Name    string      `json:"name"`
-	URL     string      `json:"url"` // its scheme, host and port alone
+	URL     string      `json:"url"` // masked
 	Dialect string      `json:"dialect"`
 	Tenant  *string     `json:"tenant"` // nil: all
 	State   store.State `json:"state"`
@@ -67,8 +65,8 @@ func (a *Admin) ListEndpoints(ctx context.Context, q store.EndpointQuery) (page 
 		return page, invalid("limit", "must be from 1 to %d", maxEndpointPage)
 	}
 	for field, text := range map[string]string{"tenant": q.Tenant, "after": q.After} {
-		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return page, invalid(field, "is not UTF-8 text")
+		if !isLine(text, maxTenant) {
+			return page, notALine(field, maxTenant)
 		}
 	}
 	if err := a.store.RequireLatest(ctx); err != nil {
@@ -116,6 +114,8 @@ func (a *Admin) listing(ctx context.Context, name string) (store.Listing, error)
 	switch {
 	case err != nil:
 		return store.Listing{}, err
+	case len(rows) == 0 && name == endpoint.DefaultName:
+		return store.Listing{}, notFound("there is no endpoint default: it appears when a relay starts with OUTBOX_ENDPOINT_URL")
 	case len(rows) == 0:
 		return store.Listing{}, noEndpoint(name)
 	}

@@ -3,7 +3,7 @@ package admin
 import (
 	"context"
 	"errors"
-	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
@@ -22,7 +22,7 @@ type Saved struct {
 	PublicKey string `json:"public_key,omitempty"`
 	// PreviousUntil is when a rotation ends.
 	PreviousUntil time.Time `json:"previous_until,omitzero"`
-	Warning       string    `json:"warning,omitempty"`
+	Warnings      []string  `json:"warnings,omitempty"`
 }
 
 // The results of saving.
@@ -44,9 +44,6 @@ func (a *Admin) prepare(def endpoint.Stored, old *opened) (plan, error) {
 	if err != nil {
 		return plan{}, invalidSettings(err)
 	}
-	if def.Settings.PreviousSecret == "" || old != nil && def.Settings.PreviousSecret != old.Settings.PreviousSecret && def.PreviousUntil.Equal(old.PreviousUntil) {
-		def.PreviousUntil = time.Time{} // it was another secret's
-	}
 	p := plan{
 		Saved: Saved{Name: def.Name, Result: Added, PreviousUntil: def.PreviousUntil},
 		draft: store.Draft{
@@ -61,8 +58,22 @@ func (a *Admin) prepare(def endpoint.Stored, old *opened) (plan, error) {
 		}
 		p.Result, p.draft.Replaces = Updated, old.sealed
 	}
+	if err := a.checkAddress(ep.URL.Hostname()); err != nil {
+		p.Warnings = append(p.Warnings, "with these settings nothing would be sent: "+err.Error())
+	}
 	p.draft.Sealed, err = a.target.Keys.Seal(def)
 	return p, err
+}
+
+// checkAddress foresees a refusal, where that takes no lookup. The relay's own settings decide, at each dial.
+func (a *Admin) checkAddress(host string) error {
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return a.target.Sending.Check(addr)
+	}
+	return nil
 }
 
 // save writes the plans that change anything, all or none.
@@ -97,41 +108,42 @@ func whileStale(planAndSave func() error) (err error) {
 type opened struct {
 	endpoint.Stored
 	sealed []byte
+	stale  bool // a key other than the first sealed it
 }
 
 func (a *Admin) open(row store.Endpoint) (*opened, error) {
-	def, _, err := a.target.Keys.Open(row.Name, row.Tenant, row.Sealed)
-	if err != nil {
-		return nil, fmt.Errorf("endpoint %s: %w", row.Name, err)
+	def, stale, err := a.target.Keys.Open(row.Name, row.Tenant, row.Sealed)
+	switch {
+	case len(a.target.Keys) == 0:
+		return nil, errNoKey
+	case err != nil:
+		return nil, invalid("OUTBOX_ENCRYPTION_KEY", "can't open endpoint %s: %w; failing that, remove the endpoint", row.Name, err)
 	}
 	if !def.PreviousUntil.IsZero() && time.Now().After(def.PreviousUntil) {
 		def.Settings.PreviousSecret, def.PreviousUntil = "", time.Time{}
 	}
-	return &opened{def, row.Sealed}, nil
+	return &opened{def, row.Sealed, stale}, nil
 }
 
 var errNoKey = &Invalid{"OUTBOX_ENCRYPTION_KEY", errors.New("is not set, and stored endpoints are sealed with it: " +
 	"give this command and the relays the same one, which `outbox-relay keygen --encryption-key` makes")}
 
 // checkKeys fails unless the keys open every stored endpoint. Sealing with any
-// others would leave endpoints that no one relay can send to.
-func (a *Admin) checkKeys(ctx context.Context) (stored int, err error) {
+// others would leave endpoints that no one relay can send to. It counts those that the first does not open.
+func (a *Admin) checkKeys(ctx context.Context) (stale int, err error) {
 	for after := ""; ; {
 		rows, err := a.store.StoredEndpoints(ctx, after, endpointChunk)
-		if err != nil {
-			return 0, err
+		if err != nil || len(rows) == 0 {
+			return stale, err
 		}
 		for _, row := range rows {
-			if len(a.target.Keys) == 0 {
-				return 0, errNoKey
+			def, err := a.open(row)
+			if err != nil {
+				return 0, err
 			}
-			if _, err := a.open(row); err != nil {
-				return 0, invalid("OUTBOX_ENCRYPTION_KEY", "does not open endpoint %s: add the key that sealed it to the list or, if that is lost, remove the endpoint", row.Name)
+			if after = row.Name; def.stale {
+				stale++
 			}
-			after = row.Name
-		}
-		if stored += len(rows); len(rows) < endpointChunk {
-			return stored, nil
 		}
 	}
 }

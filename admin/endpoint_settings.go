@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
@@ -67,8 +66,8 @@ func (v Values) applyTo(settings *endpoint.Settings) error {
 		switch s, known := findSetting(name); {
 		case !known:
 			problems = append(problems, invalid(name, "is not a setting: see `outbox-relay endpoints add --help`"))
-		case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
-			// Sealing would change such bytes, and with them every signature.
+		case strings.ContainsAny(value, "\x00\uFFFD"):
+			// That finds bad bytes, and what a decoder has put in their place. Either would spoil every signature.
 			problems = append(problems, invalid(name, "is not UTF-8 text: save it as that"))
 		default:
 			s.in(settings).SetString(strings.TrimSpace(value))

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
@@ -15,8 +13,8 @@ const maxReason = 200
 // PauseEndpoint makes an endpoint collect its deliveries. reason may be empty.
 func (a *Admin) PauseEndpoint(ctx context.Context, name, reason string) (Endpoint, error) {
 	reason = strings.TrimSpace(reason)
-	if len(reason) > maxReason || !utf8.ValidString(reason) || strings.ContainsFunc(reason, unicode.IsControl) {
-		return Endpoint{}, invalid("reason", "must be one line of text, at most %d bytes long", maxReason)
+	if !isLine(reason, maxReason) {
+		return Endpoint{}, notALine("reason", maxReason)
 	}
 	row, err := a.listing(ctx, name)
 	if err != nil {
@@ -29,26 +27,43 @@ func (a *Admin) PauseEndpoint(ctx context.Context, name, reason string) (Endpoin
 	return describe(row), err
 }
 
-// ResumeEndpoint has an endpoint's deliveries sent again.
-func (a *Admin) ResumeEndpoint(ctx context.Context, name string) (Endpoint, error) {
-	row, err := a.listing(ctx, name)
-	if err != nil {
-		return Endpoint{}, err
-	}
-	if row.Reason == store.ReasonUnset {
-		return Endpoint{}, conflict("%s: it resumes by itself when one is started with them", store.ReasonUnset)
-	}
-	if row.State != store.Active {
-		err = a.setState(ctx, &row, store.Active, "")
-	}
-	return describe(row), err
+// Resumed is an endpoint that is active again.
+type Resumed struct {
+	Endpoint
+	// CaughtUp is nil unless it had been disabled.
+	CaughtUp *CaughtUp `json:"caught_up"`
 }
 
-func (a *Admin) setState(ctx context.Context, row *store.Listing, state store.State, reason string) error {
-	found, err := a.store.SetEndpointState(ctx, row.Name, row.ID, state, reason)
-	if err == nil && !found {
+// ResumeEndpoint has an endpoint's deliveries sent again. One that was disabled
+// is also sent what it missed, unless skipMissed is set.
+func (a *Admin) ResumeEndpoint(ctx context.Context, name string, skipMissed bool, progress Progress) (r Resumed, err error) {
+	row, err := a.listing(ctx, name)
+	switch {
+	case err != nil:
+	case row.Reason == store.ReasonUnset:
+		err = conflict("%s: it resumes by itself when one is started with them", store.ReasonUnset)
+	case row.DisabledAt != nil:
+		r.CaughtUp = &CaughtUp{}
+		if *r.CaughtUp, err = a.catchUp(ctx, name, skipMissed, progress); err == nil {
+			row, err = a.listing(ctx, name)
+		}
+	case row.State != store.Active:
+		err = a.setState(ctx, &row, store.Active, "")
+	}
+	r.Endpoint = describe(row)
+	return r, err
+}
+
+func (a *Admin) setState(ctx context.Context, row *store.Listing, to store.State, reason string) error {
+	state, err := a.store.SetEndpointState(ctx, row.Name, row.ID, to, reason)
+	switch {
+	case err != nil:
+		return err
+	case state == "":
 		return noEndpoint(row.Name)
+	case state == store.Disabled:
+		return conflict("endpoint %s is disabled, and is sent nothing already: `outbox-relay endpoints resume` has it catch up", row.Name)
 	}
 	row.State, row.Reason = state, reason
-	return err
+	return nil
 }

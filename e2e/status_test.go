@@ -19,7 +19,8 @@ func TestStatusBeforeTheFirstStart(t *testing.T) {
 
 	w.Migrate()
 	require.JSONEq(t, `{"leader": null, "waiting": null, "healing": false, "slot": "", "slot_state": "missing", "lag_bytes": null,
-		"wal_held_bytes": null, "safe_wal_bytes": null, "pending": 0, "dead": 0, "oldest_due_at": null, "possible_gaps": []}`, w.Must("status", "--json"))
+		"wal_held_bytes": null, "safe_wal_bytes": null, "pending": 0, "dead": 0, "oldest_due_at": null, "unrouted": 0,
+		"endpoints": {"active": 0, "paused": 0, "disabled": 0, "failing": 0, "with_problem": 0, "problems": []}, "possible_gaps": []}`, w.Must("status", "--json"))
 	require.Regexp(t, `^Leader +none\nSlot +none yet.*\nLag +unknown\nWAL held +none\nPending +0\nDead +0\n$`, w.Must("status"))
 }
 
@@ -31,7 +32,7 @@ func TestStatusShowsTheLeaderTheWorkAndTheLag(t *testing.T) {
 	w.Exec(`INSERT INTO outbox.events (type, payload, deliver_at) SELECT 'test', '{}', now() + '1 hour' FROM generate_series(1, 2)`)
 	w.Until(`SELECT pending = 2 AND dead = 1 FROM outbox.status`)
 	require.Regexp(t, fmt.Sprintf(`^Leader +.* \(pid %d\), since 20.*Z\nSlot +outbox_relay_outbox_\d+ \(reserved\)\n`+
-		`Lag +[\d.]+ \w*B\nWAL held +[\d.]+ \w*B\nPending +2\nDead +1\n$`, relay.Pid()), w.Must("status"))
+		`Lag +[\d.]+ \w*B\nWAL held +[\d.]+ \w*B\nPending +2\nDead +1\nUnrouted +0\nEndpoints +1 active \(0 failing\), 0 paused, 0 disabled\n$`, relay.Pid()), w.Must("status"))
 
 	relay.Stop()
 	w.Exec(`UPDATE outbox.deliveries SET next_attempt_at = '2026-01-01 00:00Z' WHERE state = 'pending'`)

@@ -51,7 +51,7 @@ func (o output) printSaved(saved admin.Saved, headline string) error {
 }
 
 func warnOf(saved admin.Saved) {
-	if saved.Warning != "" {
-		fmt.Fprintf(os.Stderr, "warning: endpoint %s: %s\n", saved.Name, printable(saved.Warning))
+	for _, warning := range saved.Warnings {
+		fmt.Fprintf(os.Stderr, "warning: endpoint %s: %s\n", saved.Name, printable(warning))
 	}
 }

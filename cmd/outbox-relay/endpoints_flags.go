@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/outbox-relay/outbox-relay/config"
 )
 
-// settingFlags has a flag for each of an endpoint's settings, and a -file twin for each secret or certificate.
+// settingFlags has a flag for each of an endpoint's settings, and a -file twin for each secret one.
 type settingFlags struct {
 	kong.Plugins // one struct, made at run time
 }
@@ -39,7 +40,7 @@ func newSettingFlags(only ...string) settingFlags {
 			s.Help += " Default: " + s.Default
 		}
 		add(s, s.Name, "TEXT", s.Help)
-		if s.Secret || s.Name == "ca" || s.Name == "client-cert" {
+		if s.Secret {
 			add(s, s.Name+"-file", "PATH", "The same from a file, or from standard input if PATH is -.")
 		}
 	}
@@ -80,4 +81,20 @@ func (f settingFlags) values(ctx context.Context) (admin.Values, error) {
 		}
 	}
 	return values, nil
+}
+
+// quotesAValue matches the parser's errors that repeat a word which is no flag.
+var quotesAValue = regexp.MustCompile(`(?s)^(unexpected argument) |^(--[\w-]+): expected .* but got "`)
+
+// hideValue keeps a secret, or the rest of a header that lacked its quotes, out of a usage error.
+func hideValue(err error) error {
+	parse, ok := errors.AsType[*kong.ParseError](err)
+	m := quotesAValue.FindStringSubmatch(err.Error())
+	switch {
+	case !ok || m == nil || !strings.HasPrefix(parse.Context.Command(), "endpoints "):
+		return err
+	case m[1] != "":
+		return errors.New("there is an argument too many: put each value after its flag, in quotes if it has spaces")
+	}
+	return fmt.Errorf("%s has no value: give it one, as in %[1]s=VALUE if that starts with a dash", m[2])
 }

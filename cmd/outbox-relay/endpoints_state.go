@@ -28,14 +28,56 @@ func (c endpointsPauseCmd) Run(ctx context.Context) error {
 type endpointsResumeCmd struct {
 	endpointArg
 	output
+	SkipMissed bool `help:"Don't send a disabled endpoint what it missed."`
 }
 
 func (c endpointsResumeCmd) Run(ctx context.Context) error {
 	return withAdmin(func(a *admin.Admin, _ *config.Config) error {
-		e, err := a.ResumeEndpoint(ctx, c.Name)
+		progress, stop := progressBar()
+		e, err := a.ResumeEndpoint(ctx, c.Name, c.SkipMissed, progress)
+		if stop(); err != nil {
+			return err
+		}
+		return c.print(e, func(w io.Writer) {
+			fmt.Fprintf(w, "Endpoint %s is %s.\n", e.Name, e.State)
+			if up := e.CaughtUp; up != nil {
+				if !c.SkipMissed {
+					fmt.Fprintf(w, "To be sent: %d that died when it was disabled, and %d that it missed.\n", up.Revived, up.Missed)
+				}
+				for _, note := range up.Notes {
+					fmt.Fprintln(w, note)
+				}
+			}
+			if e.Problem != "" {
+				fmt.Fprintln(w, "But the leader can't send to it:", e.Problem)
+			}
+		})
+	})
+}
+
+type endpointsRemoveCmd struct {
+	endpointArg
+	output
+	confirmation
+}
+
+func (c endpointsRemoveCmd) Run(ctx context.Context) error {
+	return withAdmin(func(a *admin.Admin, _ *config.Config) error {
+		e, err := a.ShowEndpoint(ctx, c.Name)
 		if err != nil {
 			return err
 		}
-		return c.print(e, func(w io.Writer) { fmt.Fprintf(w, "Endpoint %s is active.\n", e.Name) })
+		question := fmt.Sprintf("Remove endpoint %s, with %d pending and %d dead deliveries?", e.Name, e.Pending, e.Dead)
+		if err := c.confirm(ctx, 1+e.Pending+e.Dead, question); err != nil {
+			return err
+		}
+		progress, stop := progressBar()
+		removed, err := a.RemoveEndpoint(ctx, c.Name, progress)
+		if stop(); err != nil {
+			return err
+		}
+		return c.print(removed, func(w io.Writer) {
+			fmt.Fprintf(w, "Removed endpoint %s. Unfinished deliveries dropped: %d.\n", removed.Name, removed.Deliveries)
+		})
 	})
 }

@@ -56,7 +56,7 @@ func run(ctx context.Context, args []string) error {
 		kong.Description("Sends the rows of a Postgres outbox table as signed webhooks. Settings come from OUTBOX_* variables; see the config command."))
 	command, err := parser.Parse(args)
 	if err != nil {
-		return usageError{fmt.Errorf("%w: see `outbox-relay --help`", err)}
+		return usageError{fmt.Errorf("%w: see `outbox-relay --help`", hideValue(err))}
 	}
 	return command.Run()
 }

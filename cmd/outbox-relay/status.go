@@ -64,6 +64,14 @@ func writeStatus(w io.Writer, s store.Status) {
 		line("Pending", "%d; the oldest has been due since %s", s.Pending, stamp(*s.OldestDueAt))
 	}
 	line("Dead", "%d", s.Dead)
+	line("Unrouted", "%d", s.Unrouted)
+	line("Endpoints", "%d active (%d failing), %d paused, %d disabled", s.Endpoints.Active, s.Endpoints.Failing, s.Endpoints.Paused, s.Endpoints.Disabled)
+	for _, p := range s.Endpoints.Problems {
+		if p.Count > 1 {
+			p.First += fmt.Sprintf(" and %d more", p.Count-1)
+		}
+		line("Problem", "%s: %s", p.First, p.Problem)
+	}
 	for _, heal := range s.PossibleGaps {
 		outcome := "not healed yet"
 		if heal.Recovered != nil {

@@ -58,3 +58,47 @@ func (s *Store) EndpointWork(ctx context.Context, name string) (pending, dead in
 	})
 	return pending, dead, err
 }
+
+// EndpointCounts counts the endpoints.
+type EndpointCounts struct {
+	Active   int64 `json:"active"`
+	Paused   int64 `json:"paused"`
+	Disabled int64 `json:"disabled"`
+	// Failing and WithProblem are counted among those.
+	Failing     int64 `json:"failing"`
+	WithProblem int64 `json:"with_problem"`
+	// Problems has the commonest problems.
+	Problems []EndpointProblem `json:"problems"`
+}
+
+// EndpointProblem is why the leader can't send to some endpoints.
+type EndpointProblem struct {
+	Problem string `json:"problem"`
+	Count   int64  `json:"count"`
+	First   string `json:"first"` // of their names
+}
+
+// Total is the number of endpoints.
+func (c EndpointCounts) Total() int64 { return c.Active + c.Paused + c.Disabled }
+
+// CountEndpoints counts the endpoints.
+func (s *Store) CountEndpoints(ctx context.Context) (c EndpointCounts, err error) {
+	err = s.tx(ctx, "count the endpoints", func(ctx context.Context, tx pgx.Tx) error {
+		c, err = s.countEndpoints(ctx, tx)
+		return err
+	})
+	return c, err
+}
+
+func (s *Store) countEndpoints(ctx context.Context, tx pgx.Tx) (c EndpointCounts, err error) {
+	err = tx.QueryRow(ctx, s.sql(`
+		SELECT count(*) FILTER (WHERE state = 'active'), count(*) FILTER (WHERE state = 'paused'), count(*) FILTER (WHERE state = 'disabled'),
+			count(failing_since) FILTER (WHERE state = 'active'), count(*) FILTER (WHERE problem <> '')
+		FROM {schema}.endpoints`)).Scan(&c.Active, &c.Paused, &c.Disabled, &c.Failing, &c.WithProblem)
+	if err != nil {
+		return c, err
+	}
+	rows, _ := tx.Query(ctx, s.sql(`SELECT problem, count(*), min(name) FROM {schema}.endpoints WHERE problem <> '' GROUP BY 1 ORDER BY 2 DESC, 3 LIMIT 5`))
+	c.Problems, err = pgx.CollectRows(rows, pgx.RowToStructByPos[EndpointProblem])
+	return c, err
+}

@@ -13,7 +13,7 @@ import (
 // Shown is the settings column: what anyone who reads the table may see.
 type Shown struct {
 	endpoint.Settings
-	PreviousUntil time.Time `json:",omitzero"`
+	PreviousUntil time.Time `json:"previous_until,omitzero"`
 }
 
 // Draft is a stored endpoint's row, ready to be written.

@@ -25,6 +25,10 @@ type Status struct {
 	Dead        int64      `json:"dead"`
 	OldestDueAt *time.Time `json:"oldest_due_at"`
 
+	// Unrouted counts the events so far that matched no endpoint.
+	Unrouted  int64          `json:"unrouted"`
+	Endpoints EndpointCounts `json:"endpoints"`
+
 	// PossibleGaps are the latest heals, newest first.
 	PossibleGaps []Heal `json:"possible_gaps"`
 }
@@ -59,11 +63,11 @@ func (s *Store) Status(ctx context.Context) (st Status, err error) {
 		err := tx.QueryRow(ctx, s.sql(`
 			SELECT EXISTS (`+lockHolder+`), leader, coalesce(leader_since, now()), waiter, waiting, waiting_since, healing,
 				slot, CASE WHEN r.slot_name IS NULL THEN 'missing' ELSE coalesce(wal_status, 'lost') END,
-				lag_bytes, (lag_bytes + (confirmed_flush_lsn - restart_lsn))::bigint, safe_wal_size, pending, dead, oldest_due_at
+				lag_bytes, (lag_bytes + (confirmed_flush_lsn - restart_lsn))::bigint, safe_wal_size, pending, dead, oldest_due_at, unrouted
 			FROM {schema}.status, {schema}.leadership, {schema}.checkpoint
 				LEFT JOIN pg_replication_slots r ON r.slot_name = slot AND r.database = current_database()`), s.LeaderLock()).
 			Scan(&held, &leader.Name, &leader.Since, &waiting.Relay, &waiting.Reason, &waiting.Since, &st.Healing,
-				&st.Slot, &st.SlotState, &st.LagBytes, &st.WALHeldBytes, &st.SafeWALBytes, &st.Pending, &st.Dead, &st.OldestDueAt)
+				&st.Slot, &st.SlotState, &st.LagBytes, &st.WALHeldBytes, &st.SafeWALBytes, &st.Pending, &st.Dead, &st.OldestDueAt, &st.Unrouted)
 		if err != nil {
 			return err
 		}
@@ -72,6 +76,9 @@ func (s *Store) Status(ctx context.Context) (st Status, err error) {
 		}
 		if waiting.Reason != "" {
 			st.Waiting = &waiting
+		}
+		if st.Endpoints, err = s.countEndpoints(ctx, tx); err != nil {
+			return err
 		}
 		rows, _ := tx.Query(ctx, s.sql(`SELECT reason, started_at, finished_at, recovered FROM {schema}.heals ORDER BY started_at DESC LIMIT 20`))
 		st.PossibleGaps, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Heal])

@@ -1,0 +1,134 @@
+package admin
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/signer"
+)
+
+// UpdateEndpoint changes the given settings, and no others.
+func (a *Admin) UpdateEndpoint(ctx context.Context, name string, changes Values) (Saved, error) {
+	if len(changes) == 0 {
+		return Saved{}, invalid("settings", "none is given: see `outbox-relay endpoints update --help`")
+	}
+	return a.edit(ctx, name, func(def *endpoint.Stored) error {
+		previous := def.Settings.PreviousSecret
+		err := changes.applyTo(&def.Settings)
+		if def.Settings.PreviousSecret != previous {
+			def.PreviousUntil = time.Time{} // it was another secret's
+		}
+		return err
+	})
+}
+
+// MaxGrace is the longest that a rotation may take.
+const MaxGrace = 365 * 24 * time.Hour
+
+// Rotation says how to change an endpoint's secret.
+type Rotation struct {
+	Secret string // empty: generate one
+	// Grace is how long the old secret stays in use. With none it ends at once.
+	Grace time.Duration
+	// Force cuts short a rotation that is under way.
+	Force bool
+}
+
+// RotateSecret gives an endpoint a new secret, and makes the old one the previous secret.
+func (a *Admin) RotateSecret(ctx context.Context, name string, r Rotation) (Saved, error) {
+	var generated, public string
+	var dialect signer.Dialect
+	saved, err := a.edit(ctx, name, func(def *endpoint.Stored) (err error) {
+		s, old := &def.Settings, def.Settings.Secret
+		if s.PreviousSecret != "" && r.Grace > 0 && !r.Force {
+			return rotationUnderWay(def)
+		}
+		ep, err := def.Endpoint()
+		if err != nil {
+			return invalidSettings(err)
+		}
+		switch dialect = ep.Dialect; {
+		case r.Secret != "":
+			err = Values{"secret": r.Secret}.applyTo(s)
+			if err == nil && (s.Secret == old || s.Secret == "") {
+				err = invalid("secret", "is not a new secret: give another, or leave it out to have one made")
+			}
+		case strings.HasPrefix(old, "whsk_") && canPair(dialect):
+			// The receiver verifies with a public key, and could do nothing with a shared secret.
+			s.Secret, public, err = signer.GenerateKeyPair(dialect)
+		default:
+			generated, err = signer.GenerateSecret(dialect)
+			s.Secret = generated
+		}
+		if s.PreviousSecret, def.PreviousUntil = "", (time.Time{}); r.Grace > 0 {
+			s.PreviousSecret, def.PreviousUntil = old, time.Now().Add(r.Grace).UTC()
+		}
+		return err
+	})
+	if err != nil {
+		return Saved{}, err
+	}
+	if saved.Secret, saved.PublicKey = generated, public; r.Grace > 0 && !dialect.SignsWithEverySecret() {
+		saved.Warnings = append(saved.Warnings, "the "+string(dialect)+" dialect has room for one signature, so the old secret alone is used "+
+			"until the grace period ends: have the receiver accept both before then")
+	}
+	return saved, nil
+}
+
+func canPair(d signer.Dialect) bool {
+	_, _, err := signer.GenerateKeyPair(d)
+	return err == nil
+}
+
+func rotationUnderWay(def *endpoint.Stored) error {
+	until := "it is cleared"
+	if !def.PreviousUntil.IsZero() {
+		until = def.PreviousUntil.UTC().Format(time.RFC3339)
+	}
+	return conflict("endpoint %s uses a previous secret until %s, and another rotation would cut off a receiver that has only that one: "+
+		"wait, or add --force", def.Name, until)
+}
+
+// edit saves what change makes of a stored endpoint's definition. It may call change more than once.
+func (a *Admin) edit(ctx context.Context, name string, change func(*endpoint.Stored) error) (saved Saved, _ error) {
+	if name == endpoint.DefaultName {
+		return saved, conflict("the default endpoint's settings come from the OUTBOX_ENDPOINT_* variables alone: change those, and restart the relay")
+	}
+	if err := a.readyToSeal(ctx, false); err != nil {
+		return saved, err
+	}
+	err := whileStale(func() error {
+		old, err := a.openNamed(ctx, name)
+		if err != nil {
+			return err
+		}
+		def := old.Stored
+		if err := change(&def); err != nil {
+			return err
+		}
+		p, err := a.prepare(def, old)
+		if err != nil {
+			return err
+		}
+		saved = p.Saved
+		return a.save(ctx, p)
+	})
+	return saved, err
+}
+
+func (a *Admin) openNamed(ctx context.Context, name string) (*opened, error) {
+	if err := checkEndpointName(name); err != nil {
+		return nil, err
+	}
+	rows, err := a.store.EndpointsNamed(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	row, found := rows[name]
+	if !found {
+		return nil, noEndpoint(name)
+	}
+	return a.open(row)
+}
