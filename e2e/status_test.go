@@ -21,7 +21,7 @@ func TestStatusBeforeTheFirstStart(t *testing.T) {
 	require.JSONEq(t, `{"leader": null, "waiting": null, "healing": false, "slot": "", "slot_state": "missing", "lag_bytes": null,
 		"wal_held_bytes": null, "safe_wal_bytes": null, "pending": 0, "dead": 0, "oldest_due_at": null, "unrouted": 0,
 		"endpoints": {"active": 0, "paused": 0, "disabled": 0, "failing": 0, "with_problem": 0, "problems": []}, "possible_gaps": []}`, w.Must("status", "--json"))
-	require.Regexp(t, `^Leader +none\nSlot +none yet.*\nLag +unknown\nWAL held +none\nPending +0\nDead +0\n$`, w.Must("status"))
+	require.Regexp(t, `^Leader +none\nSlot +none yet.*\nLag +unknown\nWAL held +none\nPending +0\nDead +0\nUnrouted +0\nEndpoints +0 active.*\n$`, w.Must("status"))
 }
 
 func TestStatusShowsTheLeaderTheWorkAndTheLag(t *testing.T) {
