@@ -94,6 +94,7 @@ func (s *Store) Due(ctx context.Context, f Fetch) error {
 
 // heads selects due rows. A probe is the least tried of the latest, so that a
 // few events which an endpoint always refuses can't make it look down for ever.
+// Of the rows that have yet to join their key's order, only the oldest may be one.
 func (s *Store) heads(ctx context.Context, tx pgx.Tx, f Fetch) ([]Delivery, error) {
 	var names, heldBy []string
 	var afterAt []time.Time
@@ -116,7 +117,12 @@ func (s *Store) heads(ctx context.Context, tx pgx.Tx, f Fetch) ([]Delivery, erro
 				WITH ORDINALITY AS a (name, after_at, after_parcel, most, probe, n), LATERAL (
 				(`+due+` AND NOT probe AND (next_attempt_at, parcel) > (after_at, after_parcel) ORDER BY next_attempt_at, parcel LIMIT most)
 				UNION ALL
-				(SELECT * FROM (`+due+` AND probe ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000) latest
+				(SELECT * FROM (
+					(`+due+` AND probe ORDER BY next_attempt_at, parcel LIMIT 1)
+					UNION ALL
+					SELECT * FROM (`+due+` AND probe ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000) latest
+					WHERE seq IS NOT NULL OR NOT (SELECT ordered FROM {schema}.endpoints WHERE name = a.name)
+						OR (SELECT key = '' FROM {schema}.parcels WHERE id = parcel)) probes
 					ORDER BY attempts, next_attempt_at DESC, parcel DESC LIMIT 1)) due)
 		`+withParcels+` WHERE bytes_before < $9 ORDER BY n, d.next_attempt_at, d.parcel`),
 		names, afterAt, afterParcel, most, probe, f.Now, held, heldBy, f.Bytes)
