@@ -28,6 +28,7 @@ type commands struct {
 	Endpoints endpointsCmd `cmd:"" help:"Add, change and look at endpoints."`
 	Replay    replayCmd    `cmd:"" help:"Send dead deliveries or past events to an endpoint again."`
 	Discard   discardCmd   `cmd:"" help:"Give up an endpoint's unfinished deliveries."`
+	Erase     eraseCmd     `cmd:"" help:"Delete all that is kept of an event, a key or a tenant."`
 	Claim     claimCmd     `cmd:"" help:"Let the relay send from a restored, cloned or upgraded database."`
 	Heal      healCmd      `cmd:"" help:"Have the relay scan the table for events that it has not sent."`
 	Uninstall uninstallCmd `cmd:"" help:"Remove the replication slot and the publication."`
