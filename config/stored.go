@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -31,6 +32,9 @@ func parseKeys(text string) (endpoint.Keys, error) {
 			return nil, fmt.Errorf("key %d is not %d bytes in base64: make one with `outbox-relay keygen --encryption-key`", i+1, keySize)
 		}
 		raw = append(raw, key)
+	}
+	if len(raw) == 0 && text != "" {
+		return nil, errors.New("is a list with no key in it: fill it in, or unset it")
 	}
 	if len(raw) > maxKeys {
 		return nil, fmt.Errorf("has %d keys, and the limit is %d: remove the oldest", len(raw), maxKeys)

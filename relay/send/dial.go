@@ -3,10 +3,13 @@ package send
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"unicode/utf8"
 
@@ -82,12 +85,10 @@ func (c *Client) dial(ctx context.Context, _, _ string) (conn net.Conn, err erro
 		conn, err = c.tunnelToChecked(ctx, p.proxy, host, port)
 	case p.proxy != nil:
 		conn, err = c.tunnel(ctx, p.proxy, net.JoinHostPort(host, port))
+	case p.ep.Stored:
+		conn, err = c.dialGuarded(ctx, net.JoinHostPort(host, port))
 	default:
-		dialer := c.dialer
-		if p.ep.Stored {
-			dialer.Control = c.guard
-		}
-		conn, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, port))
+		conn, err = c.dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, port))
 	}
 	if err != nil || p.ep.URL.Scheme == "http" {
 		return conn, err
@@ -95,11 +96,23 @@ func (c *Client) dial(ctx context.Context, _, _ string) (conn net.Conn, err erro
 	return handshake(ctx, conn, c.tlsConfig(p.ep, host))
 }
 
-// guard runs between making a socket and connecting it, so DNS gets no second say.
-func (c *Client) guard(_, address string, _ syscall.RawConn) error {
-	to, err := netip.ParseAddrPort(address)
-	if err != nil {
+// dialGuarded checks each address between making its socket and connecting it, so DNS gets no second say.
+func (c *Client) dialGuarded(ctx context.Context, address string) (net.Conn, error) {
+	var passed atomic.Bool
+	dialer := c.dialer
+	dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
+		to, err := netip.ParseAddrPort(resolved)
+		if err == nil {
+			err = c.network.Check(to.Addr())
+		}
+		passed.CompareAndSwap(false, err == nil)
 		return err
 	}
-	return c.network.Check(to.Addr())
+	conn, err := dialer.DialContext(ctx, "tcp", address)
+	// A dial reports only its first failure, which would blame the guard for a receiver that is down.
+	if refused, ok := errors.AsType[refusal](err); ok && passed.Load() {
+		err = &net.OpError{Op: "dial", Net: "tcp", Err: fmt.Errorf("no connection to %s, whose address %s was not tried as it is not public: "+
+			"check that the receiver is running", address, refused.addr)}
+	}
+	return conn, err
 }

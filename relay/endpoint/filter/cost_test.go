@@ -53,9 +53,10 @@ func TestExpensiveFilterIsStopped(t *testing.T) {
 }
 
 func TestOrdinaryLoopIsWithinTheLimit(t *testing.T) {
-	in := input(`{"items": ` + list(`{"sku": "a", "qty": 1, "price": 1.5, "name": "thing"}`, 2000) + `}`)
+	in := input(`{"items": ` + list(`{"sku": "a", "qty": 1, "price": 1.5, "name": "thing"}`, 3000) + `}`)
 	requireMatch(t, `payload.items.exists(i, i.sku == "b" || i.qty > 1)`, in, false)
-	requireMatch(t, `payload.items.map(i, i.sku).size() == 2000`, in, true)
+	requireMatch(t, `size(payload) == 40000`, input(list("1", 40_000)), true)
+	requireMatch(t, `payload[0].endsWith("a")`, input(`["`+strings.Repeat("a", 2_900_000)+`"]`), true)
 }
 
 func TestHugePayloadIsReadOnlyWhereItIsUsed(t *testing.T) {

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -15,7 +16,7 @@ import (
 func input(payload string) *Input {
 	return NewInput(&event.Event{
 		ID: "evt_1", Type: "order.paid", Key: "eu-17", Tenant: "acme", Payload: []byte(payload),
-		Headers: []byte(`{"X-Region": "eu"}`), CreatedAt: time.Date(2026, 3, 1, 12, 0, 0, 0, time.FixedZone("", 3600)),
+		Headers: []byte(`{"X-Region": "eu-1"}`), CreatedAt: time.Date(2026, 3, 1, 12, 0, 0, 0, time.FixedZone("", 3600)),
 	})
 }
 
@@ -39,7 +40,7 @@ func TestExpressions(t *testing.T) {
 	for _, text := range []string{
 		`id == "evt_1" && type == "order.paid" && key == "eu-17" && tenant == "acme"`,
 		`type.startsWith("order.") && key.matches("^eu-[0-9]+$") && matches(id, "1") && type in ["a", "order.paid"]`,
-		`headers["X-Region"] == "eu" && !("traceparent" in headers)`,
+		`headers["X-Region"] == "eu-1" && !("traceparent" in headers)`,
 		`created_at == timestamp("2026-03-01T11:00:00Z") && created_at.getHours() == 11`,
 		`payload.total > 12 && payload.total == 12.5 && payload.n == 3.0 && payload.n < 3.5 && payload.n + 1 == 4`,
 		`payload.n in [1.0, 3.0] && payload.total in [1, 12.5] && !(payload.total in [12, 13]) && !(payload.none in ["a"])`,
@@ -132,4 +133,17 @@ func BenchmarkMatch(b *testing.B) {
 	for b.Loop() {
 		_, _ = f.Match(NewInput(e))
 	}
+}
+
+func TestManualsExamplesHold(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/filters.md")
+	require.NoError(t, err)
+	_, examples, found := strings.Cut(string(manual), "```cel\n")
+	require.True(t, found)
+	examples, _, _ = strings.Cut(examples, "```")
+	in := input(`{"total": 101, "currency": "EUR", "items": [{"sku": "gift-1"}], "test": true}`)
+	for example := range strings.Lines(examples) {
+		requireMatch(t, example, in, true)
+	}
+	requireMatch(t, `double(payload.total) * 1.2 > 100`, in, true)
 }
