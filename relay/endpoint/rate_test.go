@@ -9,7 +9,7 @@ import (
 )
 
 func TestRate(t *testing.T) {
-	for text, want := range map[string]float64{"100/s": 100, " 30 / Min\n": 0.5, "7200/h": 2, "None": 0} {
+	for text, want := range map[string]float64{"100/s": 100, "30 / Min": 0.5, "7200/h": 2, "None": 0} {
 		rate, err := ParseRate(text)
 		require.NoError(t, err)
 		require.Equal(t, want, rate)

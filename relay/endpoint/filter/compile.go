@@ -62,7 +62,7 @@ func compile(text string) (*Filter, error) {
 	}
 	program, err := env.Program(checked, costs.options()...)
 	if err != nil {
-		return nil, fmt.Errorf("can't be run: %.200q", err)
+		return nil, fmt.Errorf("has a part that fails for every event (%.200q): correct it", err.Error())
 	}
 	return &Filter{text: text, program: program}, nil
 }
