@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,10 +25,12 @@ func build(t *testing.T, flags ...string) string {
 	return binary
 }
 
-// crash kills a lone relay again and again, each time with 500 more events written.
+const eventsPerKill = 700
+
+// crash kills a lone relay again and again.
 func crash(t *testing.T, binary string, seed uint64, kills int) *Report {
 	report, err := Run(t.Context(), Options{
-		Binary: binary, Seed: seed, Relays: 1, Events: 500 * kills, Faults: kills, Kinds: []Kind{Kill}, Progress: t.Output(),
+		Binary: binary, Seed: seed, Relays: 1, Events: eventsPerKill * kills, Faults: kills, Kinds: []Kind{Kill}, Progress: t.Output(),
 	})
 	require.NoError(t, err)
 	require.NoError(t, report.Failure, report.Logs)
@@ -37,10 +40,17 @@ func crash(t *testing.T, binary string, seed uint64, kills int) *Report {
 
 func TestKillsBreakNoPromise(t *testing.T) {
 	t.Parallel()
-	report := crash(t, build(t), 1, 30)
-	require.Empty(t, report.Violations, report.Logs)
-	require.GreaterOrEqual(t, report.Events, 15000)
-	require.Greater(t, report.Requests, report.Events, "the receiver failed nothing")
+	binary := build(t)
+	// Side by side, because a relay spends its first second after a kill waiting.
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			report := crash(t, binary, seed, 8)
+			require.Empty(t, report.Violations, report.Logs)
+			require.GreaterOrEqual(t, report.Events, 8*eventsPerKill)
+			require.Greater(t, report.Requests, report.Events, "the receiver failed nothing")
+		})
+	}
 }
 
 func TestKillsLoseEventsIfTheSlotIsConfirmedEarly(t *testing.T) {
@@ -49,8 +59,8 @@ func TestKillsLoseEventsIfTheSlotIsConfirmedEarly(t *testing.T) {
 	mutant := build(t, "-overlay", overlay(t, "../../relay/source/stream.go", received, received+"; s.Confirm(position)"))
 
 	// A kill loses only what is unsent at that moment, which by luck can be nothing.
-	for seed := range uint64(10) {
-		if report := crash(t, mutant, seed, 10); report.Violations[Lost] > 0 {
+	for seed := range uint64(20) {
+		if report := crash(t, mutant, seed, 5); report.Violations[Lost] > 0 {
 			require.False(t, report.OK())
 			return
 		}

@@ -39,7 +39,7 @@ type blow struct {
 }
 
 var blows = []blow{
-	{Kill, 24, 400 * time.Millisecond, (*run).kill},
+	{Kill, 24, time.Second, (*run).kill},
 	{CleanStop, 10, time.Second, (*run).stopCleanly},
 	{ShortFreeze, 10, 2 * time.Second, (*run).freeze},
 	{LongFreeze, 2, 22 * time.Second, (*run).freezePastEviction},

@@ -119,8 +119,8 @@ func (r *run) soak(ctx context.Context) error {
 // strike deals one fault. At times it leaves the next to land in the middle of the recovery.
 func (r *run) strike(ctx context.Context, b blow) error {
 	// A flaky receiver keeps the relay off its fast path, so some spells are calm.
-	flakiness := []float64{0, 0.1, 1, 1}
-	r.receiver.set(flakiness[r.random.IntN(len(flakiness))], false)
+	flakiness := []float64{1, 0.1, 1, 0}
+	r.receiver.set(flakiness[len(r.history.Faults)%len(flakiness)], false)
 	if err := sleep(ctx, upTo(r.random, 500*time.Millisecond)); err != nil {
 		return err
 	}

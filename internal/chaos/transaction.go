@@ -12,7 +12,7 @@ import (
 
 const (
 	keyCount = 1000
-	hotKeys  = 3
+	hotKeys  = 40
 )
 
 // appSchema is the application's own: a row to lock for each key, and a row for each transaction.
@@ -72,7 +72,7 @@ func newTransaction(random *rand.Rand, name string, bulk int) transaction {
 }
 
 func randomKey(random *rand.Rand) string {
-	if random.IntN(25) == 0 {
+	if random.IntN(2) == 0 {
 		return fmt.Sprint("k", random.IntN(hotKeys))
 	}
 	return fmt.Sprint("k", random.IntN(keyCount))
