@@ -4,10 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
 )
@@ -25,7 +23,7 @@ func goAway(w *harness.World, r *harness.Receiver, provoke func()) {
 	w.T.Helper()
 	r.AnswerStatus(http.StatusGone)
 	provoke()
-	w.Until(`SELECT state = 'disabled' FROM outbox.endpoints`)
+	awaitDisabled(w, "shop")
 	w.Quiesce()
 	r.AnswerStatus(http.StatusOK)
 }
@@ -38,33 +36,20 @@ func TestCatchUpSendsWhatWasMissedOnceAndInKeyOrderUnderLoad(t *testing.T) {
 	insertKeyed(w, "sent", 10, 5)
 	w.Quiesce()
 	w.Must("endpoints", "pause", "shop")
-	insertKeyed(w, "killed", 1200, 5)
+	insertKeyed(w, "killed", 1200, 40)
 	w.Settle()
 	goAway(w, r, resumeShop(w))
-	refused := len(r.Requests()) - 10
-	insertKeyed(w, "missed", 1200, 6)
+	insertKeyed(w, "missed", 1200, 41)
+	w.Insert("k", "missed-of-the-writers-key")
 	require.Contains(t, w.Command(nil, "replay", "--endpoint=shop", "--dead").Stderr, "endpoints resume shop")
 
-	resumed := make(chan struct{})
-	var writer errgroup.Group
-	writer.Go(func() error {
-		for i := 0; ; i++ {
-			_, err := w.DB.Exec(t.Context(), `INSERT INTO outbox.events (type, key, payload) VALUES ('test', 'k' || $1::int % 7, '{}')`, i)
-			select {
-			case <-resumed:
-				return err
-			case <-time.After(2 * time.Millisecond):
-			}
-		}
-	})
+	writer := startWriting(w, "")
 	resumeShop(w)()
-	close(resumed)
-	require.NoError(t, writer.Wait())
+	writer.stop()
 	requireSoundLedger(w)
 	w.Quiesce()
 	requireKeyOrder(w, r.Accepted())
 	require.Len(t, r.Requests("sent1", "sent10", "missed1", "missed1200"), 4)
-	t.Log("REPEATS", len(r.Requests())-refused-len(r.Accepted()))
 	require.True(t, harness.Value[bool](w, `SELECT (state, reason) = ('active', '') AND disabled_at IS NULL AND missed_xid IS NULL FROM outbox.endpoints`))
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,37 +37,32 @@ func flaky(seed uint64) harness.Answer {
 // REPAIR_SEED picks another series of commands and refusals.
 func TestRepairsRacingALoadedRelayLoseAndBlockNothing(t *testing.T) {
 	seed, _ := strconv.ParseUint(os.Getenv("REPAIR_SEED"), 10, 64)
-	const keys, rounds = 12, 60
+	const keys, rounds = 12, 25
 	w := harness.New(t)
 	w.AllowStored()
 	w.Set("OUTBOX_ENDPOINT_RETRY=20ms")
 	w.Migrate()
-	bystander := w.AddEndpoint("bystander", "--retry", "20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms,20ms")
+	bystander := w.AddEndpoint("bystander", "--retry", strings.Repeat("20ms,", 20))
 	w.Receiver.Answer(flaky(seed))
 	bystander.Answer(flaky(seed + 1))
 	w.Run()
 
-	stop := make(chan struct{})
-	var writer errgroup.Group
-	writer.Go(func() error {
-		for batch := 0; ; batch++ {
+	write := func(round int) error {
+		for batch := range 6 {
 			_, err := w.DB.Exec(t.Context(), `INSERT INTO outbox.events (id, type, key, payload)
-				SELECT format('%s-%s', key, $1::int), 'test', nullif(key, 'k0'), '{}' FROM generate_series(0, $2::int) i, concat('k', i) key`, batch, keys)
+				SELECT concat_ws('-', key, $1::int, $2::int), 'test', nullif(key, 'k0'), '{}'
+				FROM pg_sleep(0.02), generate_series(0, $3::int) i, concat('k', i) key`, round, batch, keys)
 			if err != nil {
 				return err
 			}
-			select {
-			case <-stop:
-				return nil
-			case <-time.After(30 * time.Millisecond):
-			}
 		}
-	})
+		return nil
+	}
 
 	// Only the keys k1 and k2 are erased, and only the default endpoint is repaired.
 	dice := rand.New(rand.NewPCG(seed, 0))
 	command := func() []string {
-		waiting := harness.Value[string](w, `SELECT coalesce(min(event_id), 'k3-0') FROM outbox.deliveries WHERE endpoint = 'default' AND NOT blocked`)
+		waiting := harness.Value[string](w, `SELECT coalesce(min(event_id), 'k3-0-0') FROM outbox.deliveries WHERE endpoint = 'default' AND NOT blocked`)
 		commands := [][]string{
 			{"discard", "--endpoint=default", "--dead"},
 			{"discard", "--endpoint=default", "--all"},
@@ -78,10 +74,11 @@ func TestRepairsRacingALoadedRelayLoseAndBlockNothing(t *testing.T) {
 		}
 		return commands[dice.IntN(len(commands))]
 	}
-	for range rounds / 2 {
-		var both errgroup.Group
+	for round := range rounds {
+		var racers errgroup.Group
+		racers.Go(func() error { return write(round) })
 		for _, args := range [][]string{command(), command()} {
-			both.Go(func() error {
+			racers.Go(func() error {
 				// An event may be finished by the time that it is named.
 				if out := w.Command(nil, args...); out.Status != 0 && !namesNothing.MatchString(out.Stderr) {
 					return fmt.Errorf("%v: %s", args, out.Stderr)
@@ -89,11 +86,9 @@ func TestRepairsRacingALoadedRelayLoseAndBlockNothing(t *testing.T) {
 				return nil
 			})
 		}
-		require.NoError(t, both.Wait())
+		require.NoError(t, racers.Wait())
 		requireSoundLedger(w)
 	}
-	close(stop)
-	require.NoError(t, writer.Wait())
 	erase(w, "--key", "k1")
 	w.Receiver.AnswerStatus(http.StatusOK)
 	bystander.AnswerStatus(http.StatusOK)

@@ -32,8 +32,8 @@ func TestDeadDeliveriesAreRevivedFromTheirParcelsWithAFreshSchedule(t *testing.T
 func TestReplayOfARangeSendsTheSameBodiesInOrderOfInsertion(t *testing.T) {
 	w := harness.New(t)
 	kill(w, "k0", "dead")
-	const n = 2500
-	insertKeyed(w, "e", n, 7)
+	const n = store.ChunkRows + 200
+	insertKeyed(w, "e", n, 40)
 	w.Exec(`UPDATE outbox.events SET type = type WHERE insert_order % 2 = 0`) // moves them on disk
 	w.Quiesce()
 	before := len(arrivals(w))
