@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"math"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // While an endpoint catches up it is paused, and the leader collects its new
@@ -46,12 +44,13 @@ func (r *Repair) Restore(ctx context.Context, done func(n int64)) error {
 		after = parcels[len(parcels)-1]
 		var revived int64
 		err = r.change(ctx, "revive deliveries", catchingUp, func(ctx context.Context, c *Change) error {
-			rows, _ := c.Query(ctx, c.sql(`SELECT DISTINCT key_hash `+stillDead+` AND key_hash IS NOT NULL`), r.Name, parcels)
-			keys, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+			var keys, seqs []int64
+			err := c.QueryRow(ctx, c.sql(`SELECT array_agg(key_hash), array_agg(last_seq - $3) FROM {schema}.deliveries
+				WHERE ctid = ANY (ARRAY(SELECT found.ctid `+stillDead+`)) AND last_seq IS NOT NULL`), r.Name, parcels, ahead).Scan(&keys, &seqs)
 			if err != nil {
 				return err
 			}
-			return r.reorder(ctx, c, keys, func() error {
+			return r.reorder(ctx, c, keys, seqs, func() error {
 				tag, err := c.Exec(ctx, c.sql(`UPDATE {schema}.deliveries d SET seq = last_seq - $4, blocked = last_seq IS NOT NULL, `+pendingAgain+`
 					WHERE ctid = ANY (ARRAY(SELECT found.ctid `+stillDead+`))`), r.Name, parcels, r.Began, ahead)
 				revived = tag.RowsAffected()
@@ -74,7 +73,7 @@ func (r *Repair) AddMissed(ctx context.Context, candidates []Routed, tally *Tall
 			return err
 		}
 		var rows []Delivery
-		var moved, keys []int64
+		var moved, keys, seqs []int64
 		for i, known := range records {
 			d := r.delivery(candidates[i], known)
 			switch {
@@ -91,24 +90,25 @@ func (r *Repair) AddMissed(ctx context.Context, candidates []Routed, tally *Tall
 			}
 			if r.Ordered && d.Event.Key != "" && !d.Dead && d.NextAttempt.Equal(r.Began) {
 				d.Key, d.Seq, d.blocked = HashKey(d.Event.Key), c.nextSerial()-ahead, true
-				keys = append(keys, int64(d.Key))
+				keys, seqs = append(keys, int64(d.Key)), append(seqs, d.Seq)
 			}
 			rows = append(rows, d)
 		}
 		if err := c.deleteOf(ctx, r.Name, moved); err != nil {
 			return err
 		}
-		return r.reorder(ctx, c, keys, func() error { return c.addRows(ctx, rows) })
+		return r.reorder(ctx, c, keys, seqs, func() error { return c.addRows(ctx, rows) })
 	})
 }
 
-// reorder lets add put blocked rows anywhere in the orders of these keys, and then frees whichever is first.
-func (r *Repair) reorder(ctx context.Context, c *Change, keys []int64, add func() error) error {
+// reorder lets add put blocked rows at these places of these keys, and then frees whichever is first.
+// A head that stays first is not written: each chunk would leave a version of it for all later ones to step over.
+func (r *Repair) reorder(ctx context.Context, c *Change, keys, seqs []int64, add func() error) error {
 	_, err := c.Exec(ctx, c.sql(`
 		UPDATE {schema}.deliveries SET blocked = true WHERE ctid = ANY (ARRAY(
-			SELECT head.ctid FROM (SELECT DISTINCT unnest($2::bigint[]) AS key_hash) k, LATERAL (
-				SELECT ctid FROM {schema}.deliveries WHERE endpoint = $1 AND key_hash = k.key_hash AND seq IS NOT NULL ORDER BY seq LIMIT 1) head))`),
-		r.Name, keys)
+			SELECT head.ctid FROM (SELECT key_hash, min(seq) AS seq FROM unnest($2::bigint[], $3::bigint[]) AS u (key_hash, seq) GROUP BY 1) k, LATERAL (
+				SELECT ctid, seq FROM {schema}.deliveries WHERE endpoint = $1 AND key_hash = k.key_hash AND seq IS NOT NULL ORDER BY seq LIMIT 1) head
+			WHERE head.seq > k.seq))`), r.Name, keys, seqs)
 	if err != nil {
 		return err
 	}
