@@ -54,7 +54,7 @@ func (t *term) examine(ctx context.Context) (err error) {
 		}
 	}
 	if cp.Own.Horizon > server.NextXID {
-		cp.Own, cp.Adopted = store.Marks{}, store.Marks{} // they count another history's transactions
+		cp.Own, cp.Adopted = store.Marks{}, cp.Adopted.Renumbered(server.NextXID) // they count another history's transactions
 	}
 	if cp.AdoptedTable != t.outbox.Adoption.Table {
 		cp.Adopted = start

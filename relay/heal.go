@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -106,6 +107,7 @@ func (t *term) scan(ctx context.Context) error {
 			return err
 		}
 		revision = 0
+		items = slices.DeleteFunc(items, func(i source.Item) bool { return i.Adopted && cp.Forgot(i.Writer, i.Event.CreatedAt) })
 		routed, err := t.engine.admit(ctx, items, 0)
 		recovered += int64(routed)
 		return err

@@ -42,8 +42,8 @@ type term struct {
 
 // lead takes the leader's lock if it is still free, and serves one term.
 func (p *process) lead(ctx context.Context) error {
-	// For the keeper, the watcher, the feeder and the notifier.
-	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 4)
+	// For the keeper, the watcher, the feeder, the notifier and the pruner.
+	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 5)
 	if err != nil {
 		return err
 	}
@@ -168,6 +168,7 @@ func (t *term) serve(stop context.Context) error {
 	defer dismiss()
 	help(func(ctx context.Context) error { return t.watch(ctx, stopReading) })
 	help(t.engine.notify)
+	help(t.prune)
 
 	keeping, stopKeeping := context.WithCancel(context.WithoutCancel(stop))
 	defer stopKeeping()

@@ -69,6 +69,12 @@ CREATE INDEX attempts_by_time ON {schema}.attempts (started_at);
 -- Without an identity, another tool's FOR ALL TABLES publication would refuse deletes.
 ALTER TABLE {schema}.attempts REPLICA IDENTITY FULL;
 
+-- Retention deletes as fast as these two are written, so vacuum comes sooner and
+-- works faster. It must not truncate, whose lock would hold up writers, only to
+-- give back pages that are about to be filled again.
+ALTER TABLE {schema}.events SET (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_cost_limit = 1000, vacuum_truncate = off);
+ALTER TABLE {schema}.attempts SET (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_cost_limit = 1000, vacuum_truncate = off);
+
 -- The relay's copy of an event with unfinished deliveries: one copy, however
 -- many endpoints wait for it. The application may delete its row at any time.
 CREATE TABLE {schema}.parcels (
@@ -84,6 +90,8 @@ CREATE TABLE {schema}.parcels (
     headers    bytea,
     payload    bytea NOT NULL
 );
+CREATE INDEX parcels_by_tenant ON {schema}.parcels (tenant, id) WHERE tenant <> '';
+CREATE INDEX parcels_by_key ON {schema}.parcels (hashtextextended(key, 0), id) WHERE key <> '';
 
 -- Unfinished work only. A row is deleted when its delivery succeeds.
 CREATE TABLE {schema}.deliveries (
@@ -115,7 +123,7 @@ CREATE INDEX deliveries_due ON {schema}.deliveries (endpoint, next_attempt_at, p
 CREATE INDEX deliveries_by_key ON {schema}.deliveries (endpoint, key_hash, seq) WHERE seq IS NOT NULL;
 CREATE INDEX deliveries_by_event ON {schema}.deliveries (event_id);
 CREATE INDEX deliveries_dead ON {schema}.deliveries (endpoint, parcel) WHERE state = 'dead';
-CREATE INDEX deliveries_dead_by_time ON {schema}.deliveries (dead_since) WHERE state = 'dead';
+CREATE INDEX deliveries_dead_by_time ON {schema}.deliveries (dead_since, parcel) WHERE state = 'dead';
 
 -- Deliveries that were given up, so that a heal does not send them after all.
 CREATE TABLE {schema}.discards (
@@ -215,6 +223,13 @@ CREATE TABLE {schema}.checkpoint (
     healing         boolean NOT NULL DEFAULT false,
     -- Commits before this position may have been sent by the last table scan.
     overlap_lsn pg_lsn NOT NULL DEFAULT '0/0',
+
+    -- The time of the newest event, attempt or discard that retention has removed.
+    -- An adopted row outlives its attempts, so retention raises adopted_floor too.
+    -- Where a restore or an update has given rows new ids, that is not enough: those
+    -- below adopted_dated are also not sent if they were created by pruned_until.
+    pruned_until  timestamptz,
+    adopted_dated bigint NOT NULL DEFAULT 0,
 
     -- A restore gives the row a new xmin. Where xmin still equals this, the
     -- horizons mean what they meant.

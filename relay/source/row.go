@@ -23,6 +23,7 @@ type Item struct {
 	Position event.Position // zero for a row read from the table
 	XID      uint32         // of a row from the stream
 	Writer   int64          // the 64-bit transaction id of a row from the table
+	Adopted  bool           // read from an adopted table, not from its stream
 	// MayRepeat says that the event may have been handled before.
 	MayRepeat bool
 }

@@ -98,7 +98,7 @@ func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID int64, s Selection,
 			r.values[f] = bytes.Clone(value)
 		}
 		e := r.event()
-		items = append(items, Item{Event: e, Writer: writer, MayRepeat: true})
+		items = append(items, Item{Event: e, Writer: writer, Adopted: t.Adopted, MayRepeat: true})
 		if size += e.Size(); len(items) == batchItems || size >= batchBytes {
 			if err := emit(items, total); err != nil {
 				return err

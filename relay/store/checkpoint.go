@@ -3,9 +3,11 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/outbox-relay/outbox-relay/relay/event"
 )
@@ -37,10 +39,19 @@ func (id Identity) Difference(here Identity) string {
 type Marks struct {
 	Floor   int64 // rows below it are not to be sent
 	Horizon int64 // rows below it are durable, or not to be sent
+	Dated   int64 // adopted rows below it are not to be sent if they are as old as pruned history
 }
 
 // StartingAt gives the marks of a table whose rows are wanted from xid on.
 func StartingAt(xid int64) Marks { return Marks{Floor: xid, Horizon: xid} }
+
+// Renumbered gives the marks that are left when the rows so far have got other ids, all below xid.
+func (m Marks) Renumbered(xid int64) Marks {
+	if m.Horizon == 0 && m.Dated == 0 {
+		return Marks{} // the first scan never finished, so even the oldest row may be unsent
+	}
+	return Marks{Dated: xid}
+}
 
 // Checkpoint is the relay's durable progress. The table's definition explains each field.
 type Checkpoint struct {
@@ -60,11 +71,19 @@ type Checkpoint struct {
 	AdoptedColumns string
 	Healing        bool
 	Overlap        pglogrepl.LSN
+	PrunedUntil    time.Time // zero: nothing was ever pruned
 
 	// Here is where the row was read, with no Environment.
 	Here Identity
 	// SameXIDs is false where a restore has renumbered the transactions.
 	SameXIDs bool
+}
+
+// Forgot reports whether an adopted row, given its transaction and its time,
+// is done with although no attempt may be left to show it.
+func (c Checkpoint) Forgot(xid int64, createdAt time.Time) bool {
+	return xid < c.Adopted.Floor ||
+		xid < max(c.Adopted.Dated, c.Adopted.Horizon) && !createdAt.IsZero() && !createdAt.After(c.PrunedUntil)
 }
 
 // CopyError is nil unless this is a copy of the database where the relay last ran.
@@ -93,6 +112,7 @@ func (s *Store) readCheckpoint(ctx context.Context, tx pgx.Tx) (c Checkpoint, er
 		SELECT epoch, serial, system_id, database_oid, ledger_oid, environment,
 			lsn::text, ordinal, released_lsn::text, timeline, slot, publication_oid, membership,
 			floor, horizon, adopted_floor, adopted_horizon, adopted_table, adopted_columns, healing, overlap_lsn::text,
+			pruned_until, adopted_dated,
 			(SELECT system_identifier::text FROM pg_control_system()),
 			(SELECT oid::bigint FROM pg_database WHERE datname = current_database()),
 			tableoid::bigint, xmin = written_by::xid
@@ -100,6 +120,7 @@ func (s *Store) readCheckpoint(ctx context.Context, tx pgx.Tx) (c Checkpoint, er
 		&c.Epoch, &c.Serial, &c.SystemID, &c.DatabaseOID, &c.LedgerOID, &c.Environment,
 		&c.Position.LSN, &c.Position.Ordinal, &c.Released, &c.Timeline, &c.Slot, &c.PublicationOID, &c.Membership,
 		&c.Own.Floor, &c.Own.Horizon, &c.Adopted.Floor, &c.Adopted.Horizon, &c.AdoptedTable, &c.AdoptedColumns, &c.Healing, &c.Overlap,
+		(*zeronull.Timestamptz)(&c.PrunedUntil), &c.Adopted.Dated,
 		&c.Here.SystemID, &c.Here.DatabaseOID, &c.Here.LedgerOID, &c.SameXIDs)
 	return c, err
 }
@@ -111,11 +132,11 @@ func (s *Store) writeCheckpoint(ctx context.Context, tx pgx.Tx, c Checkpoint) er
 			system_id = $1, database_oid = $2, ledger_oid = $3, environment = $4,
 			lsn = $5::text::pg_lsn, ordinal = $6, timeline = $7, slot = $8, publication_oid = $9, membership = $10,
 			floor = $11, horizon = $12, adopted_floor = $13, adopted_horizon = $14, adopted_table = $15, adopted_columns = $16,
-			healing = $17, overlap_lsn = $18::text::pg_lsn, released_lsn = $19::text::pg_lsn, written_by = DEFAULT`),
+			healing = $17, overlap_lsn = $18::text::pg_lsn, released_lsn = $19::text::pg_lsn, adopted_dated = $20, written_by = DEFAULT`),
 		c.SystemID, c.DatabaseOID, c.LedgerOID, c.Environment,
 		c.Position.LSN.String(), c.Position.Ordinal, c.Timeline, c.Slot, c.PublicationOID, c.Membership,
 		c.Own.Floor, c.Own.Horizon, c.Adopted.Floor, c.Adopted.Horizon, c.AdoptedTable, c.AdoptedColumns,
-		c.Healing, c.Overlap.String(), c.Released.String())
+		c.Healing, c.Overlap.String(), c.Released.String(), c.Adopted.Dated)
 	return err
 }
 

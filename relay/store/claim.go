@@ -15,7 +15,11 @@ func (s *Store) moveHere(ctx context.Context, tx pgx.Tx, c *Checkpoint, environm
 		c.Slot = "" // whatever slot is here knows nothing of these tables
 	}
 	if !c.SameXIDs || c.LedgerOID != c.Here.LedgerOID {
-		c.Own, c.Adopted = Marks{}, Marks{}
+		var xid int64
+		if err := tx.QueryRow(ctx, `SELECT txid_current()`).Scan(&xid); err != nil {
+			return err
+		}
+		c.Own, c.Adopted = Marks{}, c.Adopted.Renumbered(xid)
 		err = s.forgetXIDs(ctx, tx)
 	}
 	c.Identity, c.Environment = c.Here, environment

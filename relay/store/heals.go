@@ -42,7 +42,8 @@ func (s *Store) ForceHeal(ctx context.Context, all bool) error {
 			return err
 		}
 		if all {
-			c.Own, c.Adopted = StartingAt(c.Own.Floor), StartingAt(c.Adopted.Floor)
+			c.Adopted.Dated = max(c.Adopted.Dated, c.Adopted.Horizon)
+			c.Own.Horizon, c.Adopted.Horizon = c.Own.Floor, c.Adopted.Floor
 		}
 		return s.startHeal(ctx, tx, &c, "an operator asked for a heal")
 	})
