@@ -165,7 +165,7 @@ func TestPrunedHistoryBringsNoAdoptedRowBack(t *testing.T) {
 	r.Stop()
 
 	w.Exec(`INSERT INTO legacy (id) VALUES ('unread')`)
-	restoreDump(w, w, "--clean")
+	restoreDump(dumpOf(w, "--clean"), w)
 	w.Must("claim", "--resume")
 	w.Exec(`INSERT INTO legacy (id, created_at) VALUES ('backdated', '2001-01-01')`)
 	w.Run()

@@ -12,7 +12,7 @@ import (
 
 // Selection picks the rows that meet all of its conditions. A zero field is no condition.
 type Selection struct {
-	ID, Key, Tenant string
+	ID, Type, Key, Tenant string
 	// Since is the first created_at that is picked, and Until the first that is not.
 	Since, Until time.Time
 
@@ -38,7 +38,7 @@ func (t *Table) Where(s Selection, args ...any) (string, []any) {
 		args = append(args, value)
 		conditions = append(conditions, fmt.Sprintf(format, quote(t.columns[f]), fmt.Sprint("$", len(args))))
 	}
-	for f, value := range [...]string{fieldID: s.ID, fieldKey: s.Key, fieldTenant: s.Tenant} {
+	for f, value := range [...]string{fieldID: s.ID, fieldType: s.Type, fieldKey: s.Key, fieldTenant: s.Tenant} {
 		if value != "" {
 			add(field(f), t.equality(field(f), value), value)
 		}

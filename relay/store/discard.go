@@ -18,21 +18,14 @@ func (r *Repair) Discard(ctx context.Context, s Scope, done func(n int)) error {
 			return err
 		}
 		upTo = parcels[len(parcels)-1] - 1
+		var n int
 		err = r.change(ctx, "discard deliveries", anyState, func(ctx context.Context, c *Change) error {
 			// A row may have been sent or revived since it was found.
-			rows, _ := c.Query(ctx, c.sql(`
-				WITH d AS (
-					SELECT d.* FROM unnest($2::bigint[]) AS u (parcel),
-						LATERAL (SELECT parcel, event_id, state FROM {schema}.deliveries WHERE parcel = u.parcel AND endpoint = $1 OFFSET 0) d
-					WHERE state = 'dead' OR NOT $3),
-				recorded AS (
-					INSERT INTO {schema}.discards (event_id, endpoint) SELECT DISTINCT event_id, $1 FROM d
-					ON CONFLICT (event_id, endpoint) DO UPDATE SET discarded_at = now())
-				SELECT parcel FROM d`), r.Name, parcels, s.Dead)
-			if parcels, err = pgx.CollectRows(rows, pgx.RowTo[int64]); err != nil {
-				return err
-			}
-			if err := c.deleteOf(ctx, r.Name, parcels); err != nil || s.Dead {
+			n, err = c.discard(ctx, `
+				SELECT d.* FROM unnest($2::bigint[]) AS u (parcel),
+					LATERAL (SELECT parcel, endpoint, event_id, state FROM {schema}.deliveries WHERE parcel = u.parcel AND endpoint = $1 OFFSET 0) d
+				WHERE state = 'dead' OR NOT $3`, r.Name, parcels, s.Dead)
+			if err != nil || s.Dead {
 				return err // the leader holds no dead row
 			}
 			return c.touch(ctx, r.Name)
@@ -40,8 +33,24 @@ func (r *Repair) Discard(ctx context.Context, s Scope, done func(n int)) error {
 		if err != nil {
 			return err
 		}
-		done(len(parcels))
+		done(n)
 	}
+}
+
+// discard gives up the deliveries whose parcel, endpoint and event_id the query selects, and returns how many.
+func (c *Change) discard(ctx context.Context, query string, args ...any) (int, error) {
+	var parcels []int64
+	var endpoints []string
+	err := c.QueryRow(ctx, c.sql(`
+		WITH d AS (`+query+`),
+		recorded AS (
+			INSERT INTO {schema}.discards (event_id, endpoint) SELECT DISTINCT event_id, endpoint FROM d
+			ON CONFLICT (event_id, endpoint) DO UPDATE SET discarded_at = now())
+		SELECT array_agg(parcel), array_agg(endpoint) FROM d`), args...).Scan(&parcels, &endpoints)
+	if err != nil {
+		return 0, err
+	}
+	return len(parcels), c.deleteRows(ctx, parcels, endpoints)
 }
 
 // Discarded reports whether an event's delivery is on record as given up.

@@ -148,21 +148,3 @@ func (l *Ledger) Remove(ctx context.Context, a *Aging, rows []Aged) error {
 		return tx.SendBatch(ctx, &deletes).Close()
 	})
 }
-
-// discard gives up the deliveries whose parcel, endpoint and event_id the query selects, and returns how many.
-func (c *Change) discard(ctx context.Context, query string, args ...any) (int, error) {
-	var parcels []int64
-	var endpoints []string
-	err := c.QueryRow(ctx, c.sql(`
-		WITH d AS (`+query+`),
-		recorded AS (
-			INSERT INTO {schema}.discards (event_id, endpoint) SELECT DISTINCT event_id, endpoint FROM d
-			ON CONFLICT (event_id, endpoint) DO UPDATE SET discarded_at = now())
-		SELECT array_agg(parcel), array_agg(endpoint) FROM d`), args...).Scan(&parcels, &endpoints)
-	if err != nil {
-		return 0, err
-	}
-	var deletes pgx.Batch
-	c.queueDeletes(&deletes, parcels, endpoints, vacated{})
-	return len(parcels), c.SendBatch(ctx, &deletes).Close()
-}

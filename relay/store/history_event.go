@@ -1,0 +1,139 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/outbox-relay/outbox-relay/relay/event"
+)
+
+// Reading is how far the relays have come.
+type Reading struct {
+	Now     time.Time
+	Running bool   // some relay leads
+	Waiting string // why one can't go on, or empty
+	// CaughtUp means that the slot has passed all that is written. The stored horizon may not show it.
+	CaughtUp bool
+}
+
+// Reading reads it.
+func (s *Store) Reading(ctx context.Context) (r Reading, err error) {
+	err = s.tx(ctx, "read the status", func(ctx context.Context, tx pgx.Tx) error {
+		return tx.QueryRow(ctx, s.sql(`
+			SELECT now(), EXISTS (`+lockHolder+`), waiting, CASE WHEN healing OR pg_is_in_recovery() THEN false ELSE EXISTS (
+				SELECT FROM pg_replication_slots WHERE slot_name = slot AND database = current_database() AND active
+					AND confirmed_flush_lsn >= pg_current_wal_insert_lsn()) END
+			FROM {schema}.leadership, {schema}.checkpoint`), s.LeaderLock()).Scan(&r.Now, &r.Running, &r.Waiting, &r.CaughtUp)
+	})
+	return r, err
+}
+
+// PastAttempt is what can be shown of a row of attempts.
+type PastAttempt struct {
+	Attempt    int       `json:"attempt"`
+	StartedAt  time.Time `json:"started_at"`
+	DurationMS int       `json:"duration_ms"`
+	StatusCode *int      `json:"status_code"`
+	Error      *string   `json:"error"`
+	Response   *string   `json:"response"`
+
+	Endpoint string `json:"-"`
+	Writer   int64  `json:"-"`
+}
+
+// Succeeded reports whether the endpoint accepted it.
+func (a PastAttempt) Succeeded() bool { return a.StatusCode != nil && *a.StatusCode/100 == 2 }
+
+// PastDiscard is a row of discards.
+type PastDiscard struct {
+	Endpoint string
+	At       time.Time
+	Writer   int64
+}
+
+// Trail is all that the relay has recorded of one event.
+type Trail struct {
+	Unfinished []Unfinished
+	Attempts   []PastAttempt // oldest first
+	Discards   []PastDiscard
+}
+
+// Trail reads an event's trail. The deliveries come first, so that one that finishes meanwhile is not missed.
+func (s *Store) Trail(ctx context.Context, eventID string) (t Trail, err error) {
+	if t.Unfinished, err = s.unfinished(ctx, `event_id = $1`, eventID); err != nil {
+		return t, err
+	}
+	err = s.tx(ctx, "read the event's attempts", func(ctx context.Context, tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, s.sql(`SELECT attempt, started_at, duration_ms, status_code, error, response, endpoint, `+rowWriter+`
+			FROM {schema}.attempts WHERE event_id = $1 ORDER BY started_at + '0', attempt`), eventID)
+		if t.Attempts, err = pgx.CollectRows(rows, pgx.RowToStructByPos[PastAttempt]); err != nil {
+			return err
+		}
+		rows, _ = tx.Query(ctx, s.sql(`SELECT endpoint, discarded_at, `+rowWriter+` FROM {schema}.discards WHERE event_id = $1`), eventID)
+		t.Discards, err = pgx.CollectRows(rows, pgx.RowToStructByPos[PastDiscard])
+		return err
+	})
+	return t, err
+}
+
+// Parcel reads the relay's copy of an event. It is nil if there is no longer one.
+func (s *Store) Parcel(ctx context.Context, id int64, eventID string) (*event.Event, error) {
+	e := &event.Event{ID: eventID}
+	err := s.tx(ctx, "read the event's parcel", func(ctx context.Context, tx pgx.Tx) error {
+		return tx.QueryRow(ctx, s.sql(`SELECT created_at, deliver_at, type, key, tenant, problem, headers, payload FROM {schema}.parcels WHERE id = $1`), id).
+			Scan((*zeronull.Timestamptz)(&e.CreatedAt), (*zeronull.Timestamptz)(&e.DeliverAt), &e.Type, &e.Key, &e.Tenant, &e.Problem, &e.Headers, &e.Payload)
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return e, err
+}
+
+// Erased reports whether an erasure covers the event, which this transaction wrote.
+func (s *Store) Erased(ctx context.Context, e *event.Event, writer int64) (erased bool, err error) {
+	err = s.tx(ctx, "read the erasures", func(ctx context.Context, tx pgx.Tx) error {
+		d := Digests(e)
+		return tx.QueryRow(ctx, s.sql(`SELECT EXISTS (SELECT FROM {schema}.erasures WHERE xid > $1 AND digest IN ($2, $3, $4))`),
+			writer, d[0][:], d[1][:], d[2][:]).Scan(&erased)
+	})
+	return erased, err
+}
+
+// Audience is the endpoints that an event's verdicts are about.
+type Audience struct {
+	Endpoints []Endpoint
+	// MissedFrom has, for each that is disabled or catching up, the first transaction that it may have missed.
+	MissedFrom map[string]int64
+	Others     int // the endpoints left out
+}
+
+// Audience reads the named endpoints and, unless tenant is nil, those that may
+// get that tenant's events. If no more than few are left, it reads those too.
+func (s *Store) Audience(ctx context.Context, names []string, tenant *string, few int) (a Audience, err error) {
+	a.MissedFrom = map[string]int64{}
+	err = s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {
+		// All of them are counted, and there are only thousands.
+		if _, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = on`); err != nil {
+			return err
+		}
+		const concerned = `(name = ANY ($1) OR $2::text IS NOT NULL AND (tenant IS NULL OR tenant = $2))`
+		err := tx.QueryRow(ctx, s.sql(`
+			SELECT count(*) FILTER (WHERE `+concerned+` IS NOT TRUE),
+				coalesce(json_object_agg(name, coalesce(missed_xid, 0)) FILTER (WHERE disabled_at IS NOT NULL AND `+concerned+`), '{}')
+			FROM {schema}.endpoints`), names, tenant).Scan(&a.Others, &a.MissedFrom)
+		if err != nil {
+			return err
+		}
+		all := a.Others <= few
+		if all {
+			a.Others = 0
+		}
+		a.Endpoints, err = s.selectEndpoints(ctx, tx, `WHERE $3 OR `+concerned, names, tenant, all)
+		return err
+	})
+	return a, err
+}
