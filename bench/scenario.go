@@ -11,7 +11,7 @@ import (
 )
 
 // Each scenario is a file of its own, with its flags.
-var scenarios = []scenario{backlog, latency, hugeTransaction, parked, parkedSmall, parkedLarge, heal, dialects, tenants, isolation, manyHung, history}
+var scenarios = []scenario{backlog, latency, hugeTransaction, parked, parkedSmall, parkedLarge, heal, dialects, tenants, isolation, manyHung, history, retention}
 
 type scenario struct {
 	name  string

@@ -22,6 +22,7 @@ type trial struct {
 	receiver    *receiver
 	memoryLimit float64            // in MiB, if not the usual
 	settings    []string           // beyond the three that are required
+	pruned      bool               // retention removes the successes, so they can't be counted
 	sender      *relayproc.Process // nil while none runs
 	stopping    chan struct{}      // closed once the sender is meant to exit
 	fail        context.CancelCauseFunc
@@ -142,6 +143,9 @@ func (t *trial) delivered(ctx context.Context) (time.Time, error) {
 
 // checkRecorded is the exact form of the count that delivered keeps cheap.
 func (t *trial) checkRecorded(ctx context.Context) error {
+	if t.pruned {
+		return nil
+	}
 	var recorded, distinct int
 	err := t.db.QueryRow(ctx, "SELECT count(*), count(DISTINCT id) FROM ("+t.contender.successes()+") AS s (id)").
 		Scan(&recorded, &distinct)
