@@ -21,7 +21,7 @@ type Config struct {
 type keyring struct {
 	rules   *rules
 	keys    []*key
-	options Options
+	options []string // in the order of the rules'; a map would be most of a signer's memory
 	raw     bool
 }
 
@@ -31,8 +31,12 @@ func (c Config) keyring(signing bool) (*keyring, error) {
 		return nil, err
 	}
 	ring := &keyring{rules: r, raw: c.Raw}
-	if ring.options, err = c.Dialect.Resolve(c.Options); err != nil {
+	options, err := c.Dialect.Resolve(c.Options)
+	if err != nil {
 		return nil, err
+	}
+	for _, o := range r.options {
+		ring.options = append(ring.options, options[o.Name])
 	}
 	secrets := c.Secrets
 	if len(secrets) == 0 {
@@ -54,6 +58,16 @@ func (c Config) keyring(signing bool) (*keyring, error) {
 		ring.keys = append(ring.keys, k)
 	}
 	return ring, nil
+}
+
+// option is empty for one that the dialect does not take.
+func (k *keyring) option(name string) string {
+	for i := range k.options {
+		if k.rules.options[i].Name == name {
+			return k.options[i]
+		}
+	}
+	return ""
 }
 
 // oldest is the key that signs where a header holds one value. During a

@@ -80,7 +80,7 @@ var plainSHA256 = newHasher(sha256.New)
 // ed25519Message returns the bytes that a scheme signs.
 func (k *keyring) ed25519Message(scheme, id, timestamp string, body ...[]byte) []byte {
 	if scheme == v2a {
-		digest := plainSHA256.sum([]string{k.options[OptionEndpointID], ".", id, ".", timestamp, "."}, body...)
+		digest := plainSHA256.sum([]string{k.option(OptionEndpointID), ".", id, ".", timestamp, "."}, body...)
 		return digest[:]
 	}
 	message := appendAll(make([]byte, 0, len(id)+len(timestamp)+2+size(body)), id, ".", timestamp, ".")

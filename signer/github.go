@@ -34,7 +34,7 @@ func init() {
 func signGitHub(k *keyring, m Message) ([]string, error) {
 	text := appendGitHub(make([]byte, 0, room), k.oldest(), false, m.Body...)
 	split := len(text)
-	if k.options["sha1"] == "true" {
+	if k.option("sha1") == "true" {
 		text = appendGitHub(text, k.oldest(), true, m.Body...)
 	}
 	both := string(text)
@@ -54,7 +54,7 @@ func verifyGitHub(k *keyring, h http.Header, body []byte, _ time.Time) (string, 
 	name, prefix := githubSHA256, "sha256="
 	legacy := firstOf(h, name) == ""
 	if legacy {
-		if k.options["sha1"] != "true" {
+		if k.option("sha1") != "true" {
 			return "", fmt.Errorf("%w %s: only SHA-1 was sent, which the option sha1=true accepts", ErrMissingHeader, name)
 		}
 		name, prefix = githubSHA1, "sha1="

@@ -48,7 +48,7 @@ func init() {
 		headers: slices.Concat(common, []string{standardTimestamp, standardSignature}),
 		sign: func(k *keyring, m Message) ([]string, error) {
 			timestamp, signatures, uuid, err := signStandard(k, m, appendUUID(make([]byte, 0, uuidSize)))
-			return []string{m.ID, m.ID, m.ID, m.Type, uuid, k.options[optionInstance], timestamp, signatures}, err
+			return []string{m.ID, m.ID, m.ID, m.Type, uuid, k.option(optionInstance), timestamp, signatures}, err
 		},
 		proofs: []string{standardSignature},
 		verify: standardNames.verify,
@@ -60,7 +60,7 @@ func init() {
 		headers: slices.Concat(common, []string{gitlabToken}),
 		sign: func(k *keyring, m Message) ([]string, error) {
 			uuid := string(appendUUID(make([]byte, 0, uuidSize)))
-			return []string{m.ID, m.ID, m.ID, m.Type, uuid, k.options[optionInstance], k.oldest().shared}, nil
+			return []string{m.ID, m.ID, m.ID, m.Type, uuid, k.option(optionInstance), k.oldest().shared}, nil
 		},
 		proofs: []string{gitlabToken},
 		verify: verifyGitLabToken,

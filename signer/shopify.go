@@ -37,7 +37,7 @@ func init() {
 func signShopify(k *keyring, m Message) ([]string, error) {
 	text := appendShopify(make([]byte, 0, room), k.oldest(), m.Body...)
 	both := string(appendTime(text, m.CreatedAt))
-	return []string{both[:len(text)], both[len(text):], m.Type, m.ID, m.ID, k.options["shop_domain"], k.options["api_version"], ""}, nil
+	return []string{both[:len(text)], both[len(text):], m.Type, m.ID, m.ID, k.option("shop_domain"), k.option("api_version"), ""}, nil
 }
 
 func appendShopify(dst []byte, k *key, body ...[]byte) []byte {

@@ -44,8 +44,8 @@ func init() {
 }
 
 func slackEnvelope(dst []byte, k *keyring, m Message, _ []byte) ([]byte, string) {
-	dst = appendAll(dst, `{"type":"event_callback","team_id":"`, k.options["team_id"],
-		`","api_app_id":"`, k.options["api_app_id"], `","event_id":`)
+	dst = appendAll(dst, `{"type":"event_callback","team_id":"`, k.option("team_id"),
+		`","api_app_id":"`, k.option("api_app_id"), `","event_id":`)
 	dst = appendJSONString(dst, m.ID)
 	dated := !m.CreatedAt.IsZero()
 	if dated {

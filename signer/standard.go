@@ -73,7 +73,7 @@ func signStandard(k *keyring, m Message, extra []byte) (timestamp, signatures, e
 			text = appendV1(text, key, m.ID, seconds, m.Body...)
 			continue
 		}
-		scheme := k.options[optionScheme]
+		scheme := k.option(optionScheme)
 		signature := ed25519.Sign(key.private, k.ed25519Message(scheme, m.ID, seconds, m.Body...))
 		text = base64.StdEncoding.AppendEncode(appendAll(text, scheme, ","), signature)
 	}

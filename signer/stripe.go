@@ -43,12 +43,12 @@ func init() {
 
 func stripeEnvelope(dst []byte, k *keyring, m Message, payload []byte) ([]byte, string) {
 	dst = appendJSONString(append(dst, `{"id":`...), m.ID)
-	dst = appendAll(dst, `,"object":"event","api_version":"`, k.options["api_version"], `"`)
+	dst = appendAll(dst, `,"object":"event","api_version":"`, k.option("api_version"), `"`)
 	if !m.CreatedAt.IsZero() {
 		dst = strconv.AppendInt(append(dst, `,"created":`...), m.CreatedAt.Unix(), 10)
 	}
 	dst = appendJSONString(append(dst, `,"type":`...), m.Type)
-	dst = appendAll(dst, `,"livemode":`, k.options["livemode"],
+	dst = appendAll(dst, `,"livemode":`, k.option("livemode"),
 		`,"pending_webhooks":1,"request":{"id":null,"idempotency_key":null},"data":{"object":`)
 	if isObject(payload) {
 		return dst, "}}"

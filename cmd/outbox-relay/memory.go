@@ -8,7 +8,7 @@ import (
 )
 
 // usualMemory is the runtime's share of 64 MiB. The rest is for the binary itself.
-const usualMemory = 40 << 20
+const usualMemory = 43 << 20
 
 // paceCollector trades memory that a sidecar has to spare for speed. The live
 // heap is a few megabytes, so at Go's default pace it would be collected without pause.
@@ -25,6 +25,6 @@ func followLiveHeap(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
 	live, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-	debug.SetMemoryLimit(int64(max(usualMemory, live*3/2+stacks+12<<20)))
+	debug.SetMemoryLimit(int64(max(usualMemory, live*3/2+stacks+8<<20)))
 	runtime.AddCleanup(new(*byte), followLiveHeap, struct{}{})
 }

@@ -25,8 +25,8 @@ type Endpoint struct {
 	URL     *url.URL
 	Dialect signer.Dialect
 	Format  Format
-	// Options has a value for each of the dialect's options.
-	Options     signer.Options
+	// Options has a value for each of the dialect's options, as text, which is far smaller than a map.
+	Options     string
 	Route       Route
 	Retry       Schedule
 	Timeout     time.Duration

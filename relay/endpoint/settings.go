@@ -123,7 +123,7 @@ func (e *Endpoint) Masked() Settings {
 		Secret:      hidden,
 		Dialect:     string(e.Dialect),
 		Format:      string(e.Format),
-		Options:     e.Options.String(),
+		Options:     e.Options,
 		Types:       e.Route.Types.String(),
 		Filter:      e.Route.Filter.String(),
 		Retry:       e.Retry.String(),

@@ -30,11 +30,13 @@ func (e *Endpoint) setSigning(s Settings) (problems Problems) {
 	}
 	e.Format, err = ParseKeyword(s.Format, Native, Raw)
 	problems.add("format", err)
-	problems.add("options", e.setOptions(s.Options))
+	options, err := e.resolveOptions(s.Options)
+	problems.add("options", err)
+	e.Options = options.String()
 	if len(problems) > 0 {
 		return problems
 	}
-	config := signer.Config{Dialect: e.Dialect, Secrets: e.secrets[:1], Options: e.Options, Raw: e.Format == Raw}
+	config := signer.Config{Dialect: e.Dialect, Secrets: e.secrets[:1], Options: options, Raw: e.Format == Raw}
 	e.signer, err = config.NewSigner()
 	if err == nil {
 		sample := http.Header{}
@@ -73,17 +75,16 @@ func (e *Endpoint) addSecret(secret string) error {
 	return err
 }
 
-func (e *Endpoint) setOptions(text string) error {
+func (e *Endpoint) resolveOptions(text string) (signer.Options, error) {
 	given, err := signer.ParseOptions(text)
 	if err != nil || e.Dialect == "" {
-		return err
+		return nil, err
 	}
 	_, named := given[signer.OptionEndpointID]
 	if !named && slices.ContainsFunc(e.Dialect.Options(), func(o signer.Option) bool { return o.Name == signer.OptionEndpointID }) {
 		given[signer.OptionEndpointID] = e.Name
 	}
-	e.Options, err = e.Dialect.Resolve(given)
-	return err
+	return e.Dialect.Resolve(given)
 }
 
 // SignsWithPreviousOnly reports whether the secret is waiting for a rotation to

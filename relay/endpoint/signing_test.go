@@ -39,6 +39,8 @@ func TestEndpointIDDefaultsToTheName(t *testing.T) {
 	for options, want := range map[string]string{"": "billing", "endpoint_id=ep_1": "ep_1"} {
 		e, err := New("billing", Settings{URL: testURL, Secret: testSecret, Options: options})
 		require.NoError(t, err)
-		require.Equal(t, want, e.Options["endpoint_id"])
+		options, err := signer.ParseOptions(e.Options)
+		require.NoError(t, err)
+		require.Equal(t, want, options["endpoint_id"])
 	}
 }

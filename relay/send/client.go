@@ -81,6 +81,7 @@ func (c *Client) newTransport() *http.Transport {
 		DisableCompression:     true,
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: maxResponseHeaders,
+		ReadBufferSize:         1 << 10, // answers are short, and there may be thousands of connections
 		// A timeout closes an HTTP/1 connection but only a stream of an HTTP/2
 		// one. Without pings, a dead connection would take every later request.
 		HTTP2: &http.HTTP2Config{
