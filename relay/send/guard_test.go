@@ -101,6 +101,13 @@ func sendTo(t *testing.T, c *Client, stored bool, s endpoint.Settings) Result {
 	return sender{c, ep}.send(testEvent())
 }
 
+func TestGuardIsNotBlamedForAReceiverThatIsDown(t *testing.T) {
+	down := serve(t, func(http.ResponseWriter, *http.Request) {})
+	down.Close()
+	result := sendTo(t, clientOn(t, Network{Allow: loopback}), true, endpoint.Settings{URL: named(down.URL)})
+	require.Contains(t, result.Error, "check that the receiver is running")
+}
+
 func TestStoredEndpointIsCheckedAtTheAddressDialled(t *testing.T) {
 	var requests atomic.Int32
 	url := serve(t, func(http.ResponseWriter, *http.Request) { requests.Add(1) }).URL

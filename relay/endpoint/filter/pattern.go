@@ -13,14 +13,28 @@ import (
 )
 
 const (
-	maxPatterns  = 1000 // the sizes of a filter's patterns, together
-	matchPerStep = 16   // bytes of text, times the pattern's size
+	maxPatterns   = 1000 // the sizes of a filter's patterns, together
+	matchPerStep  = 16   // bytes of text, times the pattern's size
+	wideRangeSize = 100
+)
+
+var (
+	ignoresCase = regexp.MustCompile(`\(\?[a-zA-Z]*i`)
+	wideRange   = regexp.MustCompile(`-(?:\\x\{|[^\x00-\x7f])`)
+
+	errLargePatterns = errors.New("its regular expressions are too large: shorten them, or use + in place of a count such as {1,500}")
 )
 
 func (c *costs) addPattern(e ast.Expr) error {
 	pattern, ok := e.AsLiteral().(types.String)
 	if !ok {
 		return errors.New(`gives matches() a computed pattern: write it out, as in key.matches("^eu-")`)
+	}
+	if ignoresCase.MatchString(string(pattern)) {
+		// Parsing folds the case of each character in a range, which takes milliseconds for a wide one.
+		if c.total += wideRangeSize * len(wideRange.FindAllString(string(pattern), -1)); c.total > maxPatterns {
+			return errLargePatterns
+		}
 	}
 	parsed, err := syntax.Parse(string(pattern), syntax.Perl)
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
@@ -32,7 +46,7 @@ func (c *costs) addPattern(e ast.Expr) error {
 	size := patternSize(parsed)
 	c.patterns[string(pattern)] = size
 	if c.total += size; c.total > maxPatterns {
-		return errors.New("its regular expressions are too large: shorten them, or use + in place of a count such as {1,500}")
+		return errLargePatterns
 	}
 	return nil
 }
