@@ -59,7 +59,10 @@ func parseEndpoint(text []byte) (e NewEndpoint, _ error) {
 	if !utf8.Valid(text) {
 		return e, errors.New("is not UTF-8 text: save it as that")
 	}
-	if text[0] != '{' || !json.Valid(text) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok && text[0] == '{' {
+		return e, fmt.Errorf("is not one JSON object: it goes wrong at byte %d of %d", syntax.Offset, len(text))
+	}
+	if text[0] != '{' {
 		return e, errors.New(`is not one JSON object, such as {"name": "acme", "tenant": "acme", "url": "https://example.com/hooks"}`)
 	}
 	e.Settings = Values{}

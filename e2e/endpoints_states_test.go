@@ -177,3 +177,15 @@ func TestCopyCallsNoStoredEndpointUntilItIsResumed(t *testing.T) {
 	w.Must("endpoints", "resume", "customer")
 	requireGot(w, r, "sent", "staged")
 }
+
+func TestRelayHoldsNoWALOnceTheLastEndpointIsRemoved(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	w.AddEndpoint("last")
+	sendAndStop(w, "first")
+	w.Must("endpoints", "remove", "last")
+	w.Insert("", "unrouted")
+	w.Run()
+	w.Settle()
+	require.EqualValues(t, 1, shownStatus(w).Unrouted)
+}

@@ -42,7 +42,8 @@ func (p *process) checkFit(ctx context.Context, st *store.Store) (source.Server,
 		return server, err
 	}
 	found, err := st.HasEndpoints(ctx)
-	if err == nil && !found && p.Endpoint == nil {
+	// Once there is a slot, waiting for an endpoint would hold WAL.
+	if err == nil && !found && p.Endpoint == nil && cp.Slot == "" {
 		err = setup.ErrNoEndpoint
 	}
 	return server, err
