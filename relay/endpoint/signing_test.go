@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 func TestOptionsAsPeopleTypeThem(t *testing.T) {
