@@ -26,6 +26,9 @@ func (a *Admin) catchUp(ctx context.Context, name string, skip bool, progress Pr
 	for more := true; more && err == nil; {
 		more, err = a.store.KillPending(ctx, name)
 	}
+	if err == nil && r.DisabledAt == nil {
+		err = store.ErrStateChanged
+	}
 	if err == nil && !skip {
 		err = a.addMissed(ctx, r, progress, &result)
 	}
@@ -64,7 +67,9 @@ func (a *Admin) addMissed(ctx context.Context, r *store.Repair, progress Progres
 
 	var tally store.Tally
 	pick := func(item source.Item) (store.Routed, bool) {
-		if !r.Existed(item.Writer, item.Event.CreatedAt) {
+		// Retention may have removed the record of a row from before the disabling. A later row never had one.
+		at := item.Event.CreatedAt
+		if !r.Existed(item.Writer, at) || item.Adopted && at.Before(*r.DisabledAt) && cp.Forgot(item.Writer, at) {
 			return store.Routed{}, false
 		}
 		return routed(route, item)
@@ -87,7 +92,7 @@ func (a *Admin) addMissed(ctx context.Context, r *store.Repair, progress Progres
 		}
 	}
 	result.Missed, result.Dead = tally.Queued, tally.Dead
-	result.Notes = append(result.Notes, a.retentionNotes(*r.DisabledAt, r.Began)...)
+	result.Notes = append(result.Notes, a.retentionNotes(cp, *r.DisabledAt)...)
 	return nil
 }
 

@@ -123,10 +123,14 @@ func routed(route endpoint.Route, item source.Item) (store.Routed, bool) {
 }
 
 // retentionNotes warns if events from since on may have left the relay's table.
-func (a *Admin) retentionNotes(since, now time.Time) []string {
-	if keep := a.target.Retention; keep > 0 && since.Before(now.Add(-keep)) {
-		return []string{fmt.Sprintf("This reaches past the retention of %s: events from before %s may have been removed, and can't be sent.",
-			endpoint.FormatDuration(keep), now.Add(-keep).UTC().Format(time.RFC3339))}
+// The checkpoint knows even where a command lacks the relay's settings.
+func (a *Admin) retentionNotes(cp store.Checkpoint, since time.Time) []string {
+	edge := cp.PrunedUntil
+	if due := time.Now().Add(-a.target.Retention); a.target.Retention > 0 && due.After(edge) {
+		edge = due
 	}
-	return nil
+	if since.After(edge) {
+		return nil
+	}
+	return []string{fmt.Sprintf("This reaches past retention: events up to %s may have been removed, and those can't be sent.", moment(edge))}
 }

@@ -73,7 +73,6 @@ func (a *Admin) Replay(ctx context.Context, q Replay, progress Progress) (_ Repl
 	case q.Event != "":
 		err = r.one(ctx)
 	default:
-		r.note(a.retentionNotes(q.Since, r.repair.Began)...)
 		err = r.fromTables(ctx)
 	}
 	if r.repair.State == store.Paused {
@@ -85,9 +84,12 @@ func (a *Admin) Replay(ctx context.Context, q Replay, progress Progress) (_ Repl
 func (r *replay) note(notes ...string) { r.result.Notes = append(r.result.Notes, notes...) }
 
 func (r *replay) fromTables(ctx context.Context) error {
-	o, _, err := r.admin.tables(ctx)
+	o, cp, err := r.admin.tables(ctx)
 	if err != nil {
 		return err
+	}
+	if !r.Since.IsZero() {
+		r.note(r.admin.retentionNotes(cp, r.Since)...)
 	}
 	pick := func(item source.Item) (store.Routed, bool) {
 		taken, ok := routed(r.route, item)

@@ -141,3 +141,22 @@ func TestErasedRowsOfAnAdoptedTableRemainAndAreNeverSent(t *testing.T) {
 	w.Quiesce()
 	require.ElementsMatch(t, []string{"1", "2", "2"}, arrivals(w))
 }
+
+func TestLargeDeliveriesAreDiscardedAndErasedAFewAtATime(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	w.AddEndpoint("first")
+	w.AddEndpoint("second")
+	insertKeyed(w, "e", 7, 1)
+	replay(w, "first", "--since", "1h")
+	replay(w, "second", "--since", "1h")
+	w.Exec(`UPDATE outbox.deliveries SET size = 25 << 20`)
+	changes := func() int { return harness.Value[int](w, `SELECT revision FROM outbox.checkpoint`) }
+
+	before := changes()
+	require.EqualValues(t, 7, discard(w, "first", "--all"))
+	require.Equal(t, before+3, changes())
+	require.EqualValues(t, 7, erase(w, "--key", "k0").Deliveries)
+	require.Equal(t, before+3+1+3, changes())
+	require.Empty(t, tablesWith(w, "k0"))
+}

@@ -93,7 +93,7 @@ func TestReplayGoesThroughTheRouteAndNeverCrossesTenants(t *testing.T) {
 
 func TestReplayToAPausedEndpointWaitsAndCanBeRunAgain(t *testing.T) {
 	w := harness.New(t)
-	w.Run()
+	w.Run("OUTBOX_RETENTION=forever")
 	w.Exec(`INSERT INTO outbox.events (id, type, payload, created_at) SELECT 'day' || i, 'test', '{}',
 		format('2026-03-0%s 00:00Z', i)::timestamptz FROM generate_series(1, 4) i`)
 	w.Quiesce()
@@ -155,4 +155,20 @@ func TestDeliveryThatDiedOfItsFilterGoesThroughThePresentOne(t *testing.T) {
 	requireEachOnce(w, "large")
 	require.Equal(t, []string{"none"}, harness.Values[string](w, `SELECT event_id FROM outbox.deliveries`))
 	requireSoundLedger(w)
+}
+
+func TestReplayAndCatchUpPastRetentionSaySo(t *testing.T) {
+	w := harness.New(t)
+	r, relay := shop(w)
+	require.Empty(t, replay(w, "shop", "--since", "6d").Notes)
+	require.Contains(t, replay(w, "shop", "--since", "8d").Notes[0], "past retention")
+
+	goAway(w, r, func() { w.Insert("k", "killed") })
+	relay.Stop()
+	w.Run("OUTBOX_RETENTION=1s") // which the commands are not told
+	w.Insert("k", "pruned")
+	w.Until(`NOT EXISTS (SELECT FROM outbox.events WHERE id = 'pruned')`)
+	require.Contains(t, w.Must("endpoints", "resume", "shop"), "past retention")
+	require.Contains(t, replay(w, "shop", "--since", "1h").Notes[0], "past retention")
+	r.Await("killed")
 }

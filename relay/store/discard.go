@@ -13,7 +13,9 @@ import (
 func (r *Repair) Discard(ctx context.Context, s Scope, done func(n int)) error {
 	for upTo := r.serial; ; {
 		parcels, err := column[int64](ctx, r.store, "find the deliveries",
-			`SELECT parcel `+s.scoped()+` AND parcel <= $3 ORDER BY parcel DESC LIMIT $4`, r.Name, s.EventID, upTo, ChunkRows)
+			`SELECT parcel FROM (SELECT parcel, sum(size) OVER (ORDER BY parcel DESC) - size AS bytes_before
+				FROM (SELECT parcel, size `+s.scoped()+` AND parcel <= $3 ORDER BY parcel DESC LIMIT $4) chunk) d
+			WHERE bytes_before < $5 ORDER BY parcel DESC`, r.Name, s.EventID, upTo, ChunkRows, deleteBytes)
 		if err != nil || len(parcels) == 0 {
 			return err
 		}

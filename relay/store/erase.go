@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -79,14 +81,19 @@ func (e *Erase) findDeliveries() string {
 	if e.field == "id" {
 		return `SELECT 0, ` + columns + ` FROM (SELECT * FROM {schema}.deliveries WHERE event_id = $1 OFFSET 0) d WHERE parcel <= $2`
 	}
-	// No index has the field, so this reads a stretch of parcels, and stops early at a whole one if many match.
-	return `
-		WITH stretch AS MATERIALIZED (SELECT id, ` + e.field + ` = $1 AS wanted FROM {schema}.parcels WHERE id <= $2 ORDER BY id DESC LIMIT 5000),
+	match := `tenant <> '' AND tenant = $1`
+	if e.field == "key" {
+		match = `key <> '' AND hashtextextended(key, 0) = hashtextextended($1, 0) AND key = $1`
+	}
+	// It stops at a whole parcel, which may have thousands of deliveries.
+	return fmt.Sprintf(`
+		WITH stretch AS MATERIALIZED (SELECT id FROM {schema}.parcels WHERE %s AND id <= $2 ORDER BY id DESC LIMIT %d),
 		found AS (
-			SELECT d.*, rank() OVER (ORDER BY id DESC) AS place FROM stretch,
-				LATERAL (SELECT parcel, endpoint, event_id FROM {schema}.deliveries WHERE parcel = id OFFSET 0) d WHERE wanted)
-		SELECT coalesce((SELECT max(parcel) FROM found WHERE place > 5000), (SELECT min(id) - 1 FROM stretch), 0), ` + columns + `
-		FROM found WHERE place <= 5000`
+			SELECT d.*, rank() OVER earlier <= 5000 AND coalesce(sum(size) OVER earlier, 0) < %d AS fits FROM stretch,
+				LATERAL (SELECT parcel, endpoint, event_id, size FROM {schema}.deliveries WHERE parcel = id OFFSET 0) d
+			WINDOW earlier AS (ORDER BY id DESC GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
+		SELECT coalesce((SELECT max(parcel) FROM found WHERE NOT fits), (SELECT min(id) - 1 FROM stretch), 0), %s
+		FROM found WHERE fits`, match, ChunkRows, deleteBytes, columns)
 }
 
 func (e *Erase) deleteDeliveries(ctx context.Context, parcels []int64, endpoints, ids []string) error {
@@ -123,7 +130,13 @@ func (e *Erase) Events(ctx context.Context, ids []string) error {
 	if e.dryRun {
 		return nil
 	}
-	return e.store.exec(ctx, "erase events", `DELETE FROM {schema}.events WHERE id = ANY ($1)`, ids)
+	// Their sizes are not known, so few go at a time.
+	for some := range slices.Chunk(ids, 100) {
+		if err := e.store.exec(ctx, "erase events", `DELETE FROM {schema}.events WHERE id = ANY ($1)`, some); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Endpoints deletes the history of the tenant's endpoints, which may be of events that

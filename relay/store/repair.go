@@ -12,6 +12,8 @@ import (
 const (
 	ChunkRows  = 1000
 	ChunkBytes = 4 << 20
+	// deleteBytes is larger, as Postgres need not read or log what it deletes.
+	deleteBytes = 64 << 20
 )
 
 // ErrNoEndpoint means that the endpoint does not exist, or that its name is now another's.
