@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 )
 
 var (
-	retentionEvents = flag.Int("retention-events", 500_000, "events written while retention runs")
-	retentionOld    = flag.Int("retention-old", 200_000, "old events, each with an attempt, that are removed before those")
+	retentionEvents = flag.Int("retention-events", 900_000, "events written while retention runs")
+	retentionOld    = flag.Int("retention-old", 100_000, "old events, each with an attempt, that are removed before those")
 )
 
 // keep stands for a week. Autovacuum's minute between looks shrinks with it.
@@ -91,6 +92,7 @@ func (t *trial) writeAndPrune(ctx context.Context) ([]figure, error) {
 		if err != nil {
 			return nil, err
 		}
+		fmt.Fprintf(os.Stderr, "# after %.0f s: %.0f MiB, the oldest row %.1f s old\n", time.Since(began).Seconds(), sizes[part], ages[part])
 	}
 	if err := t.receiver.wait(ctx); err != nil {
 		return nil, err
@@ -105,9 +107,9 @@ func (t *trial) writeAndPrune(ctx context.Context) ([]figure, error) {
 		{name: "written and delivered a second", value: float64(t.events) / arrivals[len(arrivals)-1].Sub(began).Seconds(), more: true},
 		{name: "oldest row, s", value: slices.Max(ages[:]), under: 3 * keep.Seconds()},
 		{name: "tables after 10% of the events, MiB", value: sizes[0]},
-		{name: "tables after 50%, MiB", value: sizes[4]},
+		{name: "tables after 70%, MiB", value: sizes[6]},
 		{name: "tables after 100%, MiB", value: sizes[9]},
-		{name: "growth in the second half, %", value: 100 * (sizes[9]/sizes[4] - 1), under: 25},
+		{name: "growth between those two, %", value: 100 * (sizes[9]/sizes[6] - 1), under: 15},
 		{name: "longest pause in delivery, ms", value: pause.Seconds() * 1000, under: 1000},
 		memory,
 	}, err
