@@ -43,7 +43,7 @@ func TestCatchUpSendsWhatWasMissedOnceAndInKeyOrderUnderLoad(t *testing.T) {
 	w.Insert("k", "missed-of-the-writers-key")
 	require.Contains(t, w.Command(nil, "replay", "--endpoint=shop", "--dead").Stderr, "endpoints resume shop")
 
-	writer := startWriting(w, "")
+	writer := startWriting(w, "acme")
 	resumeShop(w)()
 	writer.stop()
 	requireSoundLedger(w)

@@ -59,15 +59,14 @@ func requireKeyOrder(w *harness.World, ids []string) {
 }
 
 // kill leaves the default endpoint with a dead delivery of each id, and a running relay whose receiver accepts again.
-func kill(w *harness.World, key string, ids ...string) *harness.Relay {
+func kill(w *harness.World, key string, ids ...string) {
 	w.T.Helper()
 	w.Set("OUTBOX_ENDPOINT_RETRY=10ms")
 	w.Receiver.AnswerStatus(http.StatusInternalServerError)
-	relay := w.Run()
+	w.Run()
 	w.Insert(key, ids...)
 	w.Until(`SELECT dead = $1 FROM outbox.status`, len(ids))
 	w.Receiver.AnswerStatus(http.StatusOK)
-	return relay
 }
 
 func TestRepairsRefuseWrongInputByName(t *testing.T) {
