@@ -1,10 +1,9 @@
-// Package send makes one attempt to deliver an event to an endpoint over HTTP.
+// Package send makes one attempt to deliver an event to an endpoint over HTTP/1.1.
 package send
 
 import (
 	"crypto/x509"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"sync"
@@ -13,12 +12,6 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
-)
-
-const (
-	// idleTimeout is just under the minute after which many load balancers hang up.
-	idleTimeout        = 55 * time.Second
-	maxResponseHeaders = 64 << 10
 )
 
 // Options configure a Client.
@@ -47,69 +40,16 @@ type Client struct {
 	proxyFor  func(*url.URL) (*url.URL, error)
 	dialer    net.Dialer
 	roots     func() *x509.CertPool // nil for the system's alone
-
-	// The two never share a connection: open's have not been through the address guard.
-	open, guarded transports
-}
-
-type transports struct {
-	pooled *http.Transport
-	// fresh dials for every request. It resends what met a stale connection,
-	// because the rest of the pool may be just as stale.
-	fresh *http.Transport
+	idle      pool
 }
 
 // NewClient returns a client, which must be closed.
 func NewClient(o Options) *Client {
-	c := &Client{userAgent: []string{o.UserAgent}, network: o.Network, proxyFor: o.Proxy.ProxyFunc()}
-	c.roots = sync.OnceValue(o.loadRoots)
-	for _, t := range []*transports{&c.open, &c.guarded} {
-		t.pooled, t.fresh = c.newTransport(), c.newTransport()
-		t.pooled.MaxIdleConns = max(o.MaxInFlight, 1)
-		t.pooled.MaxIdleConnsPerHost = t.pooled.MaxIdleConns
-		t.fresh.DisableKeepAlives = true
-	}
-	return c
-}
-
-func (c *Client) newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:                  func(r *http.Request) (*url.URL, error) { return exchangeOf(r.Context()).path.forwarder(), nil },
-		DialContext:            c.dial,
-		DialTLSContext:         c.dial,
-		ForceAttemptHTTP2:      true,
-		DisableCompression:     true,
-		IdleConnTimeout:        idleTimeout,
-		MaxResponseHeaderBytes: maxResponseHeaders,
-		ReadBufferSize:         1 << 10, // answers are short, and there may be thousands of connections
-		// A timeout closes an HTTP/1 connection but only a stream of an HTTP/2
-		// one. Without pings, a dead connection would take every later request.
-		HTTP2: &http.HTTP2Config{
-			SendPingTimeout:  15 * time.Second,
-			PingTimeout:      10 * time.Second,
-			WriteByteTimeout: 30 * time.Second,
-		},
+	return &Client{
+		userAgent: []string{o.UserAgent}, network: o.Network, proxyFor: o.Proxy.ProxyFunc(), roots: sync.OnceValue(o.loadRoots),
+		idle: pool{most: max(o.MaxInFlight, 1), byKey: map[poolKey][]*conn{}},
 	}
 }
 
-func (c *Client) roundTrip(x *exchange, h http.Header) (*http.Response, error) {
-	t := c.open
-	if x.path.ep.Stored {
-		t = c.guarded
-	}
-	// A Transport, unlike an http.Client, follows no redirect and puts no URL in its errors.
-	resp, err := t.pooled.RoundTrip(x.request(h))
-	if err != nil && x.metStaleConnection() {
-		resp, err = t.fresh.RoundTrip(x.request(h))
-	}
-	return resp, err
-}
-
-// Close closes idle connections and ends abandoned dials. Call it once every
-// Send has returned.
-func (c *Client) Close() {
-	for _, t := range []transports{c.open, c.guarded} {
-		t.pooled.CloseIdleConnections()
-		t.fresh.CloseIdleConnections()
-	}
-}
+// Close closes the idle connections. Call it once every Send has returned.
+func (c *Client) Close() { c.idle.trim(0, time.Time{}) }

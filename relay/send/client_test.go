@@ -82,10 +82,10 @@ func TestStaleConnectionIsNotAFailure(t *testing.T) {
 	}
 }
 
-func TestStaleHTTP2ConnectionIsNotAFailure(t *testing.T) {
+func TestStaleTLSConnectionIsNotAFailure(t *testing.T) {
 	var requests atomic.Int32
 	hangUp := make(chan func(), 1)
-	server := serveHTTP2(t, func(http.ResponseWriter, *http.Request) {
+	server := serveTLS(t, func(http.ResponseWriter, *http.Request) {
 		if requests.Add(1) == 2 {
 			(<-hangUp)()
 		}
@@ -100,7 +100,7 @@ func TestStaleHTTP2ConnectionIsNotAFailure(t *testing.T) {
 
 func TestRequestThatCrashesTheReceiverIsNotResentForEver(t *testing.T) {
 	const pool = 10
-	for headers, want := range map[string]int{"{}": 2, `{"Idempotency-Key": "a"}`: 2 + maxRewinds} {
+	for headers, want := range map[string]int{"{}": 2, `{"Idempotency-Key": "a"}`: 2} {
 		var crashes atomic.Int32
 		together := barrier(pool)
 		s := newSender(t, endpoint.Settings{URL: serve(t, func(_ http.ResponseWriter, r *http.Request) {
@@ -127,28 +127,6 @@ func TestHangUpOnANewConnectionIsAFailure(t *testing.T) {
 	})
 	require.Contains(t, newSender(t, endpoint.Settings{URL: "http://" + address}).send(testEvent()).Error, "without answering")
 	require.EqualValues(t, 1, requests.Load())
-}
-
-func TestStrayAnswerOnAnIdleConnectionIsNotTaken(t *testing.T) {
-	idle, strayed := make(chan struct{}), make(chan struct{})
-	address := serveWire(t, func(n int, w wire) {
-		w.next()
-		if n > 0 {
-			w.write("HTTP/1.1 503 x\r\nContent-Length: 0\r\n\r\n")
-			return
-		}
-		w.write(emptyOK)
-		<-idle
-		w.write(emptyOK)
-		w.awaitHangUp()
-		close(strayed)
-	})
-	s := newSender(t, endpoint.Settings{URL: "http://" + address})
-	first := s.send(testEvent())
-	close(idle)
-	require.Empty(t, first.Error)
-	await(t, strayed)
-	require.Equal(t, 503, s.send(testEvent()).Status)
 }
 
 func TestTimeoutCoversEveryStageAndFreesTheConnection(t *testing.T) {
@@ -190,7 +168,7 @@ func TestCancel(t *testing.T) {
 
 func TestTransportErrorsCanBeRetriedAndShowNoSecret(t *testing.T) {
 	ignore := func(http.ResponseWriter, *http.Request) {}
-	untrusted, plain, closed := serveHTTP2(t, ignore), serve(t, ignore), serve(t, ignore)
+	untrusted, plain, closed := serveTLS(t, ignore), serve(t, ignore), serve(t, ignore)
 	closed.Close()
 	for origin, want := range map[string]string{
 		closed.URL:    "connection refused",

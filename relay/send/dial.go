@@ -44,17 +44,12 @@ func (p path) forwarder() *url.URL {
 	return p.proxy
 }
 
-// poolURL is the URL as net/http is given it, whose host only chooses among the
-// pool's connections. An endpoint with its own certificates gets a host of its own, so that
-// it needs no transport of its own. No real URL can name that host, as none has port 0.
-func (p path) poolURL() *url.URL {
-	if p.ep.TLS == nil {
-		return p.ep.URL
+func (p path) poolKey() poolKey {
+	key := poolKey{scheme: p.ep.URL.Scheme, host: p.ep.URL.Host, guarded: p.ep.Stored}
+	if p.ep.TLS != nil {
+		key.tls = p.ep.TLS.ID
 	}
-	u := *p.ep.URL
-	host, port := hostPort(&u)
-	u.Host = net.JoinHostPort(p.ep.TLS.ID+"."+port+"."+host, "0")
-	return &u
+	return key
 }
 
 var defaultPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
@@ -69,14 +64,18 @@ func hostPort(u *url.URL) (host, port string) {
 	return host, cmp.Or(u.Port(), defaultPorts[u.Scheme])
 }
 
-// dial makes every connection, for the attempt that asked for it, and within its
-// deadline: net/http strips that from the context, and would let the dial run on.
-func (c *Client) dial(ctx context.Context, _, _ string) (conn net.Conn, err error) {
-	x := exchangeOf(ctx)
+// connectTo makes a connection within the attempt's deadline.
+func (c *Client) connectTo(ctx context.Context, x *exchange, key poolKey) (*conn, error) {
 	ctx, cancel := context.WithDeadline(ctx, x.deadline)
 	defer cancel()
+	nc, err := c.dial(ctx, x.path)
+	if err != nil {
+		return nil, err
+	}
+	return newConn(nc, key)
+}
 
-	p := x.path
+func (c *Client) dial(ctx context.Context, p path) (conn net.Conn, err error) {
 	host, port := hostPort(p.ep.URL)
 	switch {
 	case p.forwarder() != nil:

@@ -77,7 +77,7 @@ func TestSlackRetryNamesTheLastFailure(t *testing.T) {
 		{"too_many_redirects", status(302), ""},
 		{"http_timeout", "http://" + serveWire(t, func(_ int, w wire) { w.awaitHangUp() }), "20ms"},
 		{"connection_failed", "http://" + serveWire(t, func(_ int, w wire) { w.next() }), ""},
-		{"ssl_error", serveHTTP2(t, nil).URL, ""},
+		{"ssl_error", serveTLS(t, nil).URL, ""},
 		{"ssl_error", oldTLS.URL, ""},
 		{"unknown_error", "http://" + serveWire(t, func(_ int, w wire) { w.next(); w.write("nonsense\r\n\r\n") }), ""},
 	} {

@@ -1,113 +1,121 @@
 package send
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 )
 
-// maxRewinds bounds the resends that net/http makes by itself. Given an
-// Idempotency-Key, it would try a request that crashes the receiver on every
-// connection in the pool.
-const maxRewinds = 2
+const (
+	maxResponseHeaders = 64 << 10
+	// oneWrite is a body that any socket's buffer takes at once.
+	oneWrite = 8 << 10
+	// lastBytesTime is how long a request that has been answered may take to finish leaving.
+	lastBytesTime = 50 * time.Millisecond
+)
 
-var errRewinds = errors.New("the receiver keeps closing the connection without answering")
-
-// exchange is the state of one attempt on the wire. It is also the request's
-// context, which is how a dial finds its path and deadline.
+// exchange is one attempt on the wire. Exchanges are reused, for their buffers.
 type exchange struct {
-	context.Context
-	cancel   context.CancelFunc
-	deadline time.Time
 	path     path
-	// timer cancels the context. Unlike a context's own deadline it can be
-	// brought forward, so one timer serves the whole attempt.
-	timer *time.Timer
-
-	body    [][]byte
-	rewinds int
-	// These save allocations: pieces backs body, and first is its first reader.
-	pieces [3][]byte
-	first  bytes.Reader
-	opened bool
-
-	trace            httptrace.ClientTrace
-	reused, answered atomic.Bool
+	deadline time.Time
+	head     []byte   // with the body, if that is small
+	body     [][]byte // otherwise
+	pieces   [3][]byte
 }
 
-type exchangeKey struct{}
+var exchanges = sync.Pool{New: func() any { return new(exchange) }}
 
-func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
-
-func newExchange(ctx context.Context, p path, deadline time.Time) *exchange {
-	x := &exchange{path: p, deadline: deadline}
-	x.trace.GotConn = func(info httptrace.GotConnInfo) { x.reused.Store(info.Reused) }
-	x.trace.GotFirstResponseByte = func() { x.answered.Store(true) }
-	x.Context, x.cancel = context.WithCancel(httptrace.WithClientTrace(ctx, &x.trace))
-	x.timer = time.AfterFunc(time.Until(deadline), x.cancel)
-	return x
-}
-
-func (x *exchange) Value(key any) any {
-	if _, ok := key.(exchangeKey); ok {
-		return x
-	}
-	return x.Context.Value(key)
-}
-
-func (x *exchange) close() {
-	x.timer.Stop()
-	x.cancel()
-}
-
-// endWithin brings the deadline forward.
-func (x *exchange) endWithin(d time.Duration) {
-	if d < time.Until(x.deadline) {
-		x.timer.Reset(d)
+func (x *exchange) release() {
+	if cap(x.head) <= 2*oneWrite {
+		*x = exchange{head: x.head[:0]}
+		exchanges.Put(x)
 	}
 }
 
-// metStaleConnection reports whether a failure may mean only that the receiver
-// had given up on a connection from the pool. net/http's own check misses a
-// write that fails halfway, and HTTP/2.
-func (x *exchange) metStaleConnection() bool {
-	return x.reused.Load() && !x.answered.Load() && x.Err() == nil
-}
-
-func (x *exchange) request(h http.Header) *http.Request {
-	req := http.Request{Method: http.MethodPost, URL: x.path.poolURL(), Host: x.path.ep.URL.Host, Header: h, Body: x.openBody(), GetBody: x.rewind}
-	for _, piece := range x.body {
-		req.ContentLength += int64(len(piece))
+// compose lays out the request.
+func (x *exchange) compose(h http.Header, body [][]byte) (err error) {
+	length := 0
+	for _, piece := range body {
+		length += len(piece)
 	}
-	x.rewinds = 0
-	return req.WithContext(x)
+	if x.head, err = appendHead(x.head, x.path, h, length); length > oneWrite {
+		x.body = body
+		return err
+	}
+	for _, piece := range body {
+		x.head = append(x.head, piece...)
+	}
+	return err
 }
 
-func (x *exchange) openBody() io.ReadCloser {
-	if len(x.body) == 1 {
-		reader := &x.first
-		if x.opened {
-			reader = new(bytes.Reader) // a failed write may still be reading the last one
+// roundTrip returns an error if no answer came. It follows no redirect.
+func (c *Client) roundTrip(ctx context.Context, x *exchange) (Result, error) {
+	key := x.path.poolKey()
+	if idle := c.idle.take(key); idle != nil {
+		result, heard, err := c.converse(ctx, x, idle)
+		// Without a byte in reply, the receiver may just have given up on the connection.
+		// The rest of the pool may be as stale, and a request that crashes it must not try them all.
+		if heard || ctx.Err() != nil || !time.Now().Before(x.deadline) {
+			return result, err
 		}
-		x.opened = true
-		reader.Reset(x.body[0])
-		// net/http knows this pair of types, and sends headers and body in one write.
-		return io.NopCloser(reader)
 	}
-	pieces := net.Buffers(slices.Clone(x.body)) // reading uses up the list
-	return io.NopCloser(&pieces)
+	fresh, err := c.connectTo(ctx, x, key)
+	if err != nil {
+		return Result{}, err
+	}
+	result, _, err := c.converse(ctx, x, fresh)
+	return result, err
 }
 
-func (x *exchange) rewind() (io.ReadCloser, error) {
-	if x.rewinds++; x.rewinds > maxRewinds {
-		return nil, errRewinds
+// converse makes the request on a connection, and then keeps or closes that.
+func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Result, heard bool, err error) {
+	_ = cn.SetDeadline(x.deadline)
+	unwatch := context.AfterFunc(ctx, cn.abort)
+	// A receiver may answer, with 413 for one, before it has read a large request, and never read the rest.
+	// So the answer is read beside the writing, and whatever becomes of it.
+	var writing chan error
+	var writeErr error
+	if x.body == nil {
+		_, writeErr = cn.Write(x.head)
+	} else {
+		writing = make(chan error, 1)
+		go func() {
+			buffers := net.Buffers(slices.Concat([][]byte{x.head}, x.body))
+			_, err := buffers.WriteTo(cn.Conn)
+			writing <- err
+		}()
 	}
-	return x.openBody(), nil
+
+	reusable := false
+	resp, err := readHead(cn)
+	if heard = cn.limit.N < maxResponseHeaders; err == nil {
+		result, reusable = readResponse(x, cn, resp)
+	}
+	if writing != nil {
+		_ = cn.SetWriteDeadline(time.Now().Add(lastBytesTime))
+		writeErr = <-writing
+	}
+	if unwatch() && reusable && writeErr == nil && cn.drained() {
+		c.idle.put(cn, time.Now())
+	} else {
+		cn.abort()
+	}
+	return result, heard, err
+}
+
+// readHead reads up to the body of the final response.
+func readHead(cn *conn) (*http.Response, error) {
+	for cn.limit.N = maxResponseHeaders; ; {
+		resp, err := http.ReadResponse(cn.in, nil)
+		switch {
+		case err != nil && cn.limit.N == 0:
+			return nil, errors.New("the response's headers exceed 64 KiB")
+		case err != nil || resp.StatusCode/100 != 1 || resp.StatusCode == http.StatusSwitchingProtocols:
+			return resp, err
+		}
+	}
 }

@@ -59,7 +59,7 @@ func classify(err error, p path) (cause signer.Failure, advice string) {
 			advice = ": check the client certificate, which the receiver asks for"
 		}
 		return signer.FailedTLS, advice
-	case network != nil, errors.Is(err, errRewinds):
+	case network != nil:
 		return signer.FailedConnection, ""
 	}
 	return "", ""

@@ -18,7 +18,7 @@ import (
 var contentType = []string{"application/json"}
 
 // header returns a request's headers, all but the dialect's. Requests share
-// the value slices, which net/http only reads.
+// the value slices, which are only read.
 func (c *Client) header(ep *endpoint.Endpoint, ev *event.Event) (http.Header, error) {
 	h := make(http.Header, 2+len(ep.Headers)+ep.SignerHeaders)
 	if len(ev.Headers) > 0 {
@@ -49,7 +49,7 @@ func addEventHeaders(h http.Header, ep *endpoint.Endpoint, object []byte) error 
 		case !httpguts.ValidHeaderFieldValue(*value):
 			return fmt.Errorf("the event's header %.60s has a control character in its value", name)
 		}
-		// HTTP/2 forbids space around a value.
+		// Space around a value is no part of it.
 		h[name] = append(h[name], strings.Trim(*value, " \t"))
 		// Names that differ only in case must come out alike on every attempt.
 		slices.Sort(h[name])

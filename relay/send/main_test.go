@@ -26,7 +26,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	log.SetOutput(io.Discard) // net/http logs the misbehaviour that these tests provoke
+	log.SetOutput(io.Discard) // the receivers log the misbehaviour that these tests provoke
 	goleak.VerifyTestMain(m)
 }
 
@@ -64,27 +64,21 @@ func serve(t testing.TB, handler http.HandlerFunc) *httptest.Server {
 	return server
 }
 
-func serveHTTP2(t testing.TB, handler http.HandlerFunc) *httptest.Server {
+func serveTLS(t testing.TB, handler http.HandlerFunc) *httptest.Server {
 	server := httptest.NewUnstartedServer(handler)
-	server.EnableHTTP2 = true
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	return server
 }
 
-// eachProtocol runs a test over HTTP/1.1 and over HTTP/2. Its connect starts a
+// eachProtocol runs a test with and without TLS. Its connect starts a
 // receiver and returns a sender for it.
 func eachProtocol(t *testing.T, test func(t *testing.T, connect connectFunc)) {
-	for name, start := range map[string]func(testing.TB, http.HandlerFunc) *httptest.Server{"HTTP/1.1": serve, "HTTP/2.0": serveHTTP2} {
+	for name, start := range map[string]func(testing.TB, http.HandlerFunc) *httptest.Server{"plain": serve, "TLS": serveTLS} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, func(settings endpoint.Settings, handler http.HandlerFunc) sender {
-				server := start(t, func(w http.ResponseWriter, r *http.Request) {
-					if r.Proto != name {
-						t.Errorf("the request came over %s", r.Proto)
-					}
-					handler(w, r)
-				})
+				server := start(t, handler)
 				settings.URL = server.URL + settings.URL
 				s := newSender(t, settings)
 				if server.TLS != nil {

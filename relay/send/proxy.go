@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -70,14 +69,15 @@ func (c *Client) tunnelToChecked(ctx context.Context, proxy *url.URL, host, port
 }
 
 func (c *Client) tunnel(ctx context.Context, proxy *url.URL, address string) (conn net.Conn, err error) {
-	if isSOCKS(proxy) {
-		return c.tunnelSOCKS(ctx, proxy, address)
-	}
 	if conn, err = c.dialProxy(ctx, proxy); err != nil {
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })
-	err = c.connect(conn, proxy.User, address)
+	if isSOCKS(proxy) {
+		err = connectSOCKS(conn, proxy, address)
+	} else {
+		err = c.connect(conn, proxy.User, address)
+	}
 	if !stop() {
 		err = ctx.Err()
 	}
@@ -91,8 +91,7 @@ func (c *Client) tunnel(ctx context.Context, proxy *url.URL, address string) (co
 func (c *Client) connect(conn net.Conn, user *url.Userinfo, address string) error {
 	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{"User-Agent": c.userAgent}}
 	if user != nil {
-		password, _ := user.Password()
-		req.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		req.Header.Set("Proxy-Authorization", basicAuth(user))
 	}
 	if err := req.Write(conn); err != nil {
 		return err
@@ -108,14 +107,16 @@ func (c *Client) connect(conn net.Conn, user *url.Userinfo, address string) erro
 	return nil
 }
 
-func (c *Client) tunnelSOCKS(ctx context.Context, proxy *url.URL, address string) (net.Conn, error) {
-	dialer, err := socks.FromURL(proxy, &c.dialer)
-	if err != nil {
-		return nil, proxyError{err}
+// connectSOCKS is connect for a SOCKS proxy.
+func connectSOCKS(conn net.Conn, proxy *url.URL, address string) error {
+	dialer, err := socks.FromURL(proxy, dialled{conn})
+	if err == nil {
+		_, err = dialer.Dial("tcp", address)
 	}
-	conn, err := dialer.(socks.ContextDialer).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, proxyError{err}
-	}
-	return conn, nil
+	return err
 }
+
+// dialled is a dialer that already has its connection.
+type dialled struct{ conn net.Conn }
+
+func (d dialled) Dial(_, _ string) (net.Conn, error) { return d.conn, nil }

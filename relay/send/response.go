@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/signer"
 )
 
@@ -24,9 +23,11 @@ const (
 	maxDrainTime = 250 * time.Millisecond
 )
 
-// readResponse lets the status code decide, whatever becomes of the body.
-func readResponse(x *exchange, ep *endpoint.Endpoint, resp *http.Response) Result {
-	result := Result{Status: resp.StatusCode}
+// readResponse lets the status code decide, whatever becomes of the body. It
+// never closes that, which would read it to its end however far that is.
+func readResponse(x *exchange, cn *conn, resp *http.Response) (result Result, reusable bool) {
+	ep := x.path.ep
+	result.Status = resp.StatusCode
 	if !result.OK() {
 		result.Error, result.Cause = describeStatus(resp.StatusCode)
 		if result.NoRetry = ep.Signer(time.Now()).StopsRetries(resp.Header); result.NoRetry {
@@ -34,18 +35,24 @@ func readResponse(x *exchange, ep *endpoint.Endpoint, resp *http.Response) Resul
 		}
 		result.RetryAfter = parseRetryAfter(resp.Header.Get("Retry-After"), time.Now())
 	}
-	// The body of a 101 is the bare connection, which no deadline would interrupt.
-	if resp.Body == http.NoBody || resp.StatusCode == http.StatusSwitchingProtocols {
-		return result
+	reusable = !resp.Close && resp.StatusCode >= http.StatusOK
+	if resp.Body == http.NoBody {
+		return result, reusable
 	}
-	x.endWithin(maxDrainTime)
+	if soon := time.Now().Add(maxDrainTime); soon.Before(x.deadline) {
+		_ = cn.SetReadDeadline(soon)
+	}
+	cn.limit.N = maxDrain
+	var err error
 	if !result.OK() {
-		head, err := io.ReadAll(io.LimitReader(resp.Body, MaxResponse))
-		cut := err != nil || len(head) == MaxResponse
-		result.Response = storable(ep.Mask(string(head), cut), MaxResponse)
+		var head []byte
+		head, err = io.ReadAll(io.LimitReader(resp.Body, MaxResponse))
+		result.Response = storable(ep.Mask(string(head), err != nil || len(head) == MaxResponse), MaxResponse)
 	}
-	_, _ = io.CopyN(io.Discard, resp.Body, maxDrain)
-	return result
+	if err == nil {
+		_, err = io.Copy(io.Discard, resp.Body)
+	}
+	return result, reusable && err == nil && cn.limit.N > 0
 }
 
 // describeStatus ignores the receiver's own reason phrase, which could hold anything.

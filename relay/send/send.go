@@ -62,8 +62,9 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 	if err != nil {
 		return Result{}, err
 	}
-	x := newExchange(ctx, c.pathTo(ep), start.Add(ep.Timeout))
-	defer x.close()
+	x := exchanges.Get().(*exchange)
+	defer x.release()
+	x.path, x.deadline = c.pathTo(ep), start.Add(ep.Timeout)
 
 	// Each attempt is signed afresh: receivers refuse an old timestamp.
 	m := signer.Message{
@@ -71,16 +72,18 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 		Time: start, Retry: past.Attempts, LastFailure: signer.Failure(past.LastCause),
 	}
 	signing := ep.Signer(start)
-	x.body = signing.AppendBody(x.pieces[:0], m, ev.Payload)
-	m.Body = x.body
+	m.Body = signing.AppendBody(x.pieces[:0], m, ev.Payload)
 	if err := signing.Sign(header, m); err != nil {
 		return Result{}, err
 	}
 
-	resp, err := c.roundTrip(x, header)
+	// What fails from here on is the endpoint's fault, and may be put right.
+	var result Result
+	if err = x.compose(header, m.Body); err == nil {
+		result, err = c.roundTrip(ctx, x)
+	}
 	if err != nil {
 		return explain(ctx, x, ep, err), nil
 	}
-	defer func() { _ = resp.Body.Close() }()
-	return readResponse(x, ep, resp), nil
+	return result, nil
 }

@@ -29,11 +29,7 @@ func withCertificates(pool *x509.CertPool, certificates []*x509.Certificate) *x5
 
 // tlsConfig lets an endpoint's own CA and client certificate each replace the relay's.
 func (c *Client) tlsConfig(ep *endpoint.Endpoint, host string) *tls.Config {
-	config := &tls.Config{ServerName: host, NextProtos: []string{"h2", "http/1.1"}}
-	if ep.Stored {
-		// net/http does not limit idle HTTP/2 connections, and would keep one for each of thousands of hosts.
-		config.NextProtos = []string{"http/1.1"}
-	}
+	config := &tls.Config{ServerName: host, NextProtos: []string{"http/1.1"}}
 	if ep.TLS != nil && len(ep.TLS.CA) > 0 {
 		config.RootCAs = withCertificates(x509.NewCertPool(), ep.TLS.CA)
 	} else {

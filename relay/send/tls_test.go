@@ -13,14 +13,14 @@ import (
 
 func TestEachEndpointUsesOnlyItsOwnCertificates(t *testing.T) {
 	id, relay, ann, bob := testcert.New(t, "receiver.test"), testcert.New(t, "relay"), testcert.New(t, "ann"), testcert.New(t, "bob")
-	type visit struct{ client, peer, host, proto string }
+	type visit struct{ client, peer, host string }
 	visits := make(chan visit, 1)
 	url := named(id.Serve(t, func(_ http.ResponseWriter, r *http.Request) {
-		visits <- visit{r.TLS.PeerCertificates[0].Subject.CommonName, r.RemoteAddr, r.Host, r.Proto}
+		visits <- visit{r.TLS.PeerCertificates[0].Subject.CommonName, r.RemoteAddr, r.Host}
 	}, relay, ann, bob).URL)
 	common, _ := endpoint.ParseTLS(id.Cert, relay.Cert, relay.Key)
 
-	for stored, proto := range map[bool]string{false: "HTTP/2.0", true: "HTTP/1.1"} {
+	for _, stored := range []bool{false, true} {
 		c, peers := clientOn(t, Network{Allow: loopback, TLS: common}), map[string]bool{}
 		for range 2 {
 			for client, s := range map[string]endpoint.Settings{
@@ -30,7 +30,7 @@ func TestEachEndpointUsesOnlyItsOwnCertificates(t *testing.T) {
 			} {
 				require.Empty(t, sendTo(t, c, stored, s).Error)
 				v := await(t, visits)
-				require.Equal(t, visit{client, v.peer, strings.TrimPrefix(url, "https://"), proto}, v)
+				require.Equal(t, visit{client, v.peer, strings.TrimPrefix(url, "https://")}, v)
 				peers[v.peer] = true
 			}
 		}

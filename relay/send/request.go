@@ -1,0 +1,58 @@
+package send
+
+import (
+	"encoding/base64"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// ipv6Zone means something on this host alone.
+var ipv6Zone = regexp.MustCompile(`%.*]`)
+
+// appendHead appends a POST's request line and headers.
+func appendHead(b []byte, p path, h http.Header, length int) ([]byte, error) {
+	host, err := httpguts.PunycodeHostPort(p.ep.URL.Host)
+	if strings.Contains(host, "%") {
+		host = ipv6Zone.ReplaceAllString(host, "]")
+	}
+	if err != nil || !httpguts.ValidHostHeader(host) {
+		return b, errors.New("the host in the endpoint's URL is not a valid name")
+	}
+	line := func(name, value string) {
+		b = append(append(append(append(b, name...), ": "...), value...), "\r\n"...)
+	}
+
+	b = append(b, "POST "...)
+	proxy := p.forwarder()
+	if proxy != nil {
+		b = append(append(b, "http://"...), host...)
+	}
+	// The URL was refused if it held a space or a control character.
+	b = append(append(b, p.ep.URL.RequestURI()...), " HTTP/1.1\r\n"...)
+	line("Host", host)
+	line("Content-Length", strconv.Itoa(length))
+	if proxy != nil && proxy.User != nil {
+		line("Proxy-Authorization", basicAuth(proxy.User))
+	}
+	for name, values := range h {
+		for _, value := range values {
+			// Each source of headers has checked its own. A line break here would forge a header, or a request.
+			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+				return b, errors.New("a header holds a character that HTTP does not allow")
+			}
+			line(name, value)
+		}
+	}
+	return append(b, "\r\n"...), nil
+}
+
+func basicAuth(user *url.Userinfo) string {
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+}
