@@ -25,6 +25,6 @@ func followLiveHeap(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
 	live, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-	debug.SetMemoryLimit(int64(max(usualMemory, live*3/2+stacks+8<<20)))
+	debug.SetMemoryLimit(int64(max(usualMemory, 2*live+stacks+4<<20)))
 	runtime.AddCleanup(new(*byte), followLiveHeap, struct{}{})
 }
