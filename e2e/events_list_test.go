@@ -52,6 +52,7 @@ func TestEventsListMergesEveryPlaceNewestFirst(t *testing.T) {
 		INSERT INTO legacy (id, tenant, created_at) VALUES (9, 'acme', '2021-01-01'), (10, NULL, '2021-01-01'), (11, 'acme', NULL), (12, NULL, 'infinity');
 		DELETE FROM outbox.events WHERE id IN ('parked', 'sent')`)
 	w.Settle()
+	w.Until(`SELECT pending = 1 FROM outbox.status`)
 	w.Exec(`INSERT INTO outbox.attempts SELECT * FROM outbox.attempts`)
 
 	all := []string{"future table", "sent attempts", "parked deliveries", "10 adopted_table", "9 adopted_table", "twin table", "old table",
