@@ -49,7 +49,7 @@ func TestRelayAndApplicationWorkWithThePrintedGrantsAlone(t *testing.T) {
 		out, _ := app.try(sql)
 		require.Contains(t, out, "permission denied", sql)
 	}
-	out, _ := relay.try(`INSERT INTO outbox.events (type, payload) VALUES ('forged', '{}')`)
+	out, _ := relay.try(`UPDATE outbox.events SET type = 'forged'`)
 	require.Contains(t, out, "permission denied")
 }
 

@@ -16,18 +16,23 @@ GRANT INSERT, SELECT (id, created_at, insert_order) ON {schema}.events TO {role}
 `)
 }
 
-// The tables and views that the relay only reads, and those that it changes.
-var (
-	readTables    = []string{"migrations", "status"}
-	writtenTables = []string{"attempts", "checkpoint", "deliveries", "discards", "endpoints", "erasures", "events", "heals", "leadership", "parcels"}
-)
+// relayRights are the least that the relay needs. It inserts operator events, and retention deletes.
+var relayRights = []struct {
+	privileges string
+	tables     []string
+}{
+	{"SELECT", []string{"migrations", "status"}},
+	{"SELECT, INSERT, DELETE", []string{"events"}},
+	{"SELECT, INSERT, UPDATE, DELETE", []string{"attempts", "checkpoint", "deliveries", "discards", "endpoints", "erasures", "heals", "leadership", "parcels"}},
+}
 
 // GrantRelay is the SQL that lets role run the relay on a schema it does not own.
 func GrantRelay(schema, role string) string {
-	return grant(schema, role, `GRANT USAGE ON SCHEMA {schema} TO {role};
-GRANT SELECT ON {schema}.`+strings.Join(readTables, ", {schema}.")+` TO {role};
-GRANT SELECT, INSERT, UPDATE, DELETE ON {schema}.`+strings.Join(writtenTables, ", {schema}.")+` TO {role};
-`)
+	statements := "GRANT USAGE ON SCHEMA {schema} TO {role};\n"
+	for _, r := range relayRights {
+		statements += "GRANT " + r.privileges + " ON {schema}." + strings.Join(r.tables, ", {schema}.") + " TO {role};\n"
+	}
+	return grant(schema, role, statements)
 }
 
 func grant(schema, role, statements string) string {
@@ -37,17 +42,21 @@ func grant(schema, role, statements string) string {
 // CheckGrants fails unless the current role has what GrantRelay gives.
 func (s *Store) CheckGrants(ctx context.Context) error {
 	return s.tx(ctx, "check the role's rights", func(ctx context.Context, tx pgx.Tx) error {
-		var role string
-		var enough bool
-		err := tx.QueryRow(ctx, `
-			SELECT current_user, bool_and(has_table_privilege(c.oid, privilege))
-			FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) privilege
-			WHERE nspname = $1 AND (relname = ANY ($2::name[]) OR relname = ANY ($3::name[]) AND privilege = 'SELECT')`,
-			s.schema, writtenTables, readTables).Scan(&role, &enough)
-		if err == nil && !enough {
-			err = missingGrants(s.schema, role)
+		for _, r := range relayRights {
+			var role string
+			var enough bool
+			err := tx.QueryRow(ctx, `
+				SELECT current_user, bool_and(has_table_privilege(c.oid, privilege))
+				FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace, unnest(string_to_array($3, ', ')) privilege
+				WHERE nspname = $1 AND relname = ANY ($2::name[])`, s.schema, r.tables, r.privileges).Scan(&role, &enough)
+			if err != nil {
+				return err
+			}
+			if !enough {
+				return missingGrants(s.schema, role)
+			}
 		}
-		return err
+		return nil
 	})
 }
 
