@@ -26,6 +26,13 @@ var relayRights = []struct {
 	{"SELECT, INSERT, UPDATE, DELETE", []string{"attempts", "checkpoint", "deliveries", "discards", "endpoints", "erasures", "heals", "leadership", "parcels"}},
 }
 
+func relayTables() (tables []string) {
+	for _, r := range relayRights {
+		tables = append(tables, r.tables...)
+	}
+	return tables
+}
+
 // GrantRelay is the SQL that lets role run the relay on a schema it does not own.
 func GrantRelay(schema, role string) string {
 	statements := "GRANT USAGE ON SCHEMA {schema} TO {role};\n"

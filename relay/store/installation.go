@@ -39,7 +39,7 @@ func (s *Store) readInstallation(ctx context.Context, tx pgx.Tx) (in installatio
 		FROM (SELECT) one LEFT JOIN pg_namespace n ON nspname = $1, LATERAL (
 			SELECT array_agg(relname::text ORDER BY relname) AS names, bool_and(pg_has_role(relowner, 'USAGE')) AS owned,
 				bool_or(relname = 'migrations' AND has_table_privilege(oid, 'SELECT')) AS readable
-			FROM pg_class WHERE relnamespace = n.oid AND relname = ANY ($2::name[])) c`, s.schema, slices.Concat(readTables, writtenTables)).
+			FROM pg_class WHERE relnamespace = n.oid AND relname = ANY ($2::name[])) c`, s.schema, relayTables()).
 		Scan(&in.role, &in.database, &in.hasSchema, &in.mayCreate, &tables, &in.ownsTables, &readable)
 	switch {
 	case err != nil || len(tables) == 0:
