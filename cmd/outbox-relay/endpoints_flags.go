@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -81,20 +80,4 @@ func (f settingFlags) values(ctx context.Context) (admin.Values, error) {
 		}
 	}
 	return values, nil
-}
-
-// quotesAValue matches the parser's errors that repeat a word which is no flag.
-var quotesAValue = regexp.MustCompile(`(?s)^(unexpected argument) |^(--[\w-]+): expected .* but got "`)
-
-// hideValue keeps a secret, or the rest of a header that lacked its quotes, out of a usage error.
-func hideValue(err error) error {
-	parse, ok := errors.AsType[*kong.ParseError](err)
-	m := quotesAValue.FindStringSubmatch(err.Error())
-	switch {
-	case !ok || m == nil || !strings.HasPrefix(parse.Context.Command(), "endpoints "):
-		return err
-	case m[1] != "":
-		return errors.New("there is an argument too many: put each value after its flag, in quotes if it has spaces")
-	}
-	return fmt.Errorf("%s has no value: give it one, as in %[1]s=VALUE if that starts with a dash", m[2])
 }

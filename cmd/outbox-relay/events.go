@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/admin"
@@ -46,6 +48,10 @@ func (c eventsListCmd) Run(ctx context.Context) error {
 		page, err := a.ListEvents(ctx, q)
 		if err != nil {
 			return err
+		}
+		// A type may hold a *, so this is no error.
+		if len(page.Events) == 0 && strings.Contains(q.Type, "*") {
+			fmt.Fprintln(os.Stderr, "warning: --type takes one whole type, and no pattern")
 		}
 		return c.print(page, func(w io.Writer) { writeEvents(w, page) })
 	})

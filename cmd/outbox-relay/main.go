@@ -57,9 +57,9 @@ func main() {
 func run(ctx context.Context, args []string) error {
 	parser := kong.Must(&commands{Endpoints: newEndpointsCmd()}, kong.Name("outbox-relay"), kong.BindFor(ctx), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("Sends the rows of a Postgres outbox table as signed webhooks. Settings come from OUTBOX_* variables; see the config command."))
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(withAliases(args))
 	if err != nil {
-		return usageError{fmt.Errorf("%w: see `outbox-relay --help`", hideValue(err))}
+		return explainUsage(err)
 	}
 	return command.Run()
 }
