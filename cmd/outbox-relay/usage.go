@@ -23,14 +23,15 @@ func withAliases(args []string) []string {
 
 // explainUsage points from the parser's error to the help of the command that it had reached.
 func explainUsage(err error) error {
-	command := "outbox-relay"
+	words := []string{"outbox-relay"}
 	if parse, ok := errors.AsType[*kong.ParseError](err); ok {
 		for _, step := range parse.Context.Path {
 			if step.Command != nil {
-				command += " " + step.Command.Name
+				words = append(words, step.Command.Name)
 			}
 		}
 	}
+	command := strings.Join(words, " ")
 	return usageError{fmt.Errorf("%w: see `%s --help`", hideValue(err, command), command)}
 }
 
