@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 // eachWire runs a test with and without TLS, against a receiver that speaks for itself.
@@ -102,6 +103,38 @@ func TestAnswerBeforeALargeRequestIsReadCounts(t *testing.T) {
 		require.Equal(t, 413, s.send(ev).Status)
 		require.Zero(t, s.idle.all.Len(), "half of a request is still to come on it")
 	})
+}
+
+func TestReceiverThatAcceptsBeforeItReadsGetsTheWholeBody(t *testing.T) {
+	eachWire(t, func(t *testing.T, connect func(func(int, wire)) sender) {
+		read := make(chan error, 1)
+		s := connect(func(_ int, w wire) {
+			req, err := http.ReadRequest(w.in)
+			if err == nil {
+				w.write(emptyOK)
+				time.Sleep(4 * lastBytesTime) // a slow link
+				_, err = io.Copy(io.Discard, req.Body)
+			}
+			read <- err
+		})
+		ev := testEvent()
+		ev.Payload = []byte(`["` + strings.Repeat("x", 20<<20) + `"]`)
+		require.Equal(t, 200, s.send(ev).Status)
+		require.NoError(t, await(t, read))
+	})
+}
+
+func TestAcceptanceOfARequestThatNeverLeftWholeIsATimeout(t *testing.T) {
+	s := newSender(t, endpoint.Settings{Timeout: "1s", URL: "http://" + serveWire(t, func(_ int, w wire) {
+		_, _ = w.in.Peek(1)
+		w.write(emptyOK)
+		<-t.Context().Done()
+	})})
+	ev := testEvent()
+	ev.Payload = []byte(`["` + strings.Repeat("x", 20<<20) + `"]`)
+	result := s.send(ev)
+	require.Zero(t, result.Status)
+	require.Equal(t, string(signer.FailedTimeout), result.Cause)
 }
 
 func TestPoolClosesTheOldestBeyondItsSizeAndTheIdle(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +15,7 @@ const (
 	maxResponseHeaders = 64 << 10
 	// oneWrite is a body that any socket's buffer takes at once.
 	oneWrite = 8 << 10
-	// lastBytesTime is how long a request that has been answered may take to finish leaving.
+	// lastBytesTime is how long a request that has been refused may take to finish leaving.
 	lastBytesTime = 50 * time.Millisecond
 )
 
@@ -96,8 +97,14 @@ func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Re
 		result, reusable = readResponse(x, cn, resp)
 	}
 	if writing != nil {
-		_ = cn.SetWriteDeadline(time.Now().Add(lastBytesTime))
+		// One that accepts first and reads later must get it all, since it won't be sent again.
+		if !result.OK() {
+			_ = cn.SetWriteDeadline(time.Now().Add(lastBytesTime))
+		}
 		writeErr = <-writing
+		if result.OK() && (errors.Is(writeErr, os.ErrDeadlineExceeded) || errors.Is(writeErr, net.ErrClosed)) {
+			result, err = Result{}, writeErr // it was we who cut the request short
+		}
 	}
 	if unwatch() && reusable && writeErr == nil && cn.drained() {
 		c.idle.put(cn, time.Now())
