@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -69,6 +70,38 @@ func TestReplayToAnEndpointThatIsDownKeepsKeyOrder(t *testing.T) {
 	w.Exec(`UPDATE outbox.deliveries SET next_attempt_at = now()`)
 	r.AwaitCount(55)
 	requireKeyOrder(w, r.Accepted())
+}
+
+func TestProbesDoNotWaitForAReplayToJoinItsKeysOrder(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	w.Migrate()
+	insertKeyed(w, "old", 600, 1)
+	r := w.AddEndpoint("late", "--retry", "1h", "--timeout", "60s")
+	r.AnswerStatus(http.StatusInternalServerError)
+	relay := w.Run()
+	w.InsertMany("new", 20)
+	relay.AwaitLog("endpoint is down")
+
+	// Nothing is fetched while a probe is in flight.
+	var probes atomic.Int32
+	next := make(chan struct{}, 1)
+	r.Answer(func(req *harness.Request, _ http.Header) int {
+		probes.Add(1)
+		select {
+		case <-next:
+		case <-req.Gone:
+		}
+		return http.StatusInternalServerError
+	})
+	harness.Eventually(t, "a probe", func() bool { return probes.Load() == 1 })
+	replay(w, "late", "--since", "1h")
+	for n := range int32(3) {
+		next <- struct{}{}
+		harness.Eventually(t, "the next probe", func() bool { return probes.Load() == n+2 })
+	}
+	w.Until(`SELECT count(*) > 0 FROM outbox.deliveries WHERE seq IS NOT NULL`)
+	require.Greater(t, harness.Value[int](w, `SELECT count(*) FROM outbox.deliveries WHERE event_id LIKE 'old%' AND seq IS NULL`), 100)
 }
 
 func TestReplayGoesThroughTheRouteAndNeverCrossesTenants(t *testing.T) {

@@ -32,7 +32,7 @@ type Share struct {
 	After    Cursor
 	Held     []int64 // parcels to leave out, because the caller has them
 	Rows     int
-	Probe    bool // one row, with which to try an endpoint that is down
+	Probe    bool // one row, with which to try an endpoint that is down, and some that have to join their key's order
 
 	// The fetch fills in the rest.
 	Runs []Run
@@ -81,7 +81,7 @@ func (s *Store) Due(ctx context.Context, f Fetch) error {
 		}
 		var short []*Share
 		for _, share := range f.Shares {
-			if share.More = len(share.Runs) == share.Rows || bytes >= f.Bytes; !share.More {
+			if share.More = len(share.Runs) >= share.Rows || bytes >= f.Bytes; !share.More {
 				short = append(short, share)
 			}
 		}
@@ -94,7 +94,7 @@ func (s *Store) Due(ctx context.Context, f Fetch) error {
 
 // heads selects due rows. A probe is the least tried of the latest, so that a
 // few events which an endpoint always refuses can't make it look down for ever.
-// Of the rows that have yet to join their key's order, only the oldest may be one.
+// A row that has yet to join its key's order can't be one, so the oldest of those come beside it.
 func (s *Store) heads(ctx context.Context, tx pgx.Tx, f Fetch) ([]Delivery, error) {
 	var names, heldBy []string
 	var afterAt []time.Time
@@ -110,6 +110,8 @@ func (s *Store) heads(ctx context.Context, tx pgx.Tx, f Fetch) ([]Delivery, erro
 	}
 	const due = `SELECT * FROM {schema}.deliveries WHERE endpoint = a.name AND state = 'pending' AND NOT blocked AND next_attempt_at <= $6
 		AND (parcel, endpoint) NOT IN (SELECT * FROM unnest($7::bigint[], $8::text[]))`
+	const sendable = `(seq IS NOT NULL OR NOT (SELECT ordered FROM {schema}.endpoints WHERE name = a.name)
+		OR (SELECT key = '' FROM {schema}.parcels WHERE id = parcel))`
 	rows, _ := tx.Query(ctx, s.sql(`
 		WITH d AS (
 			SELECT due.*, n, sum(size) OVER (ORDER BY n, next_attempt_at, parcel ROWS UNBOUNDED PRECEDING) - size AS bytes_before
@@ -117,13 +119,13 @@ func (s *Store) heads(ctx context.Context, tx pgx.Tx, f Fetch) ([]Delivery, erro
 				WITH ORDINALITY AS a (name, after_at, after_parcel, most, probe, n), LATERAL (
 				(`+due+` AND NOT probe AND (next_attempt_at, parcel) > (after_at, after_parcel) ORDER BY next_attempt_at, parcel LIMIT most)
 				UNION ALL
+				SELECT * FROM (`+due+` AND probe ORDER BY next_attempt_at, parcel LIMIT 100) oldest WHERE NOT `+sendable+`
+				UNION ALL
 				(SELECT * FROM (
 					(`+due+` AND probe ORDER BY next_attempt_at, parcel LIMIT 1)
 					UNION ALL
-					SELECT * FROM (`+due+` AND probe ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000) latest
-					WHERE seq IS NOT NULL OR NOT (SELECT ordered FROM {schema}.endpoints WHERE name = a.name)
-						OR (SELECT key = '' FROM {schema}.parcels WHERE id = parcel)) probes
-					ORDER BY attempts, next_attempt_at DESC, parcel DESC LIMIT 1)) due)
+					(`+due+` AND probe ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000)) probes
+					WHERE `+sendable+` ORDER BY attempts, next_attempt_at DESC, parcel DESC LIMIT 1)) due)
 		`+withParcels+` WHERE bytes_before < $9 ORDER BY n, d.next_attempt_at, d.parcel`),
 		names, afterAt, afterParcel, most, probe, f.Now, held, heldBy, f.Bytes)
 	return pgx.CollectRows(rows, scanDelivery)
