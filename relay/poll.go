@@ -27,6 +27,9 @@ func (e *engine) poll(ctx context.Context) error {
 		if l.dueAt.IsZero() || l.dueAt.After(now) {
 			l.caughtUp()
 		}
+		if l.ready.len() == 0 {
+			l.ready = fifo[*delivery]{} // or each of thousands of lanes would keep the room of its largest burst
+		}
 		if crowded && l.stalled(now) {
 			e.shedWaiting(l, now, hasRow)
 		}
