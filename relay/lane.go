@@ -17,6 +17,7 @@ type lane struct {
 	removed bool
 	health
 	standing
+	filtering filterTime
 
 	ready          fifo[*delivery] // free to go, and waiting only for a turn
 	readyRows      int             // how many of those were fetched
