@@ -56,8 +56,7 @@ func (e *engine) revise(r *store.Revisions, definitions []*definition, now time.
 	for _, d := range definitions {
 		l := e.byName[d.Name]
 		if l == nil {
-			// Until Postgres has said otherwise, it may have rows.
-			l = &lane{definition: &definition{}, orderedRows: true, standing: loadStanding(d.Endpoint)}
+			l = &lane{definition: &definition{}, standing: loadStanding(d.Endpoint)}
 			e.lanes, e.byName[d.Name] = append(e.lanes, l), l
 		}
 		e.redefine(l, d, now)
@@ -73,6 +72,8 @@ func (e *engine) revise(r *store.Revisions, definitions []*definition, now time.
 func (e *engine) redefine(l *lane, d *definition, now time.Time) {
 	old := l.definition
 	l.definition, l.disable = d, ""
+	// The command may have put rows in order, and events are admitted before the next poll can tell.
+	l.orderedRows = true
 	if old.ID != 0 && (old.State != d.State || !bytes.Equal(old.Sealed, d.Sealed)) {
 		// Someone has probably fixed it, and expects it to be tried now, but not with the whole backlog at once.
 		l.health, l.hung, l.cursor = health{window: 2}, false, store.Cursor{}
