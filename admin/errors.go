@@ -15,11 +15,17 @@ var (
 
 // Invalid is a wrong input. An error may join several.
 type Invalid struct {
-	Field string // spelled as its flag is, without the dashes
+	Field string // spelled as its flag is, without the dashes; empty if no one field is at fault
 	Err   error
 }
 
-func (e *Invalid) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *Invalid) Error() string {
+	if e.Field == "" {
+		return e.Err.Error()
+	}
+	return e.Field + ": " + e.Err.Error()
+}
+
 func (e *Invalid) Unwrap() error { return e.Err }
 
 type kindError struct {

@@ -62,7 +62,7 @@ func exactlyOne(fields [3]string, made ...bool) error {
 		}
 	}
 	if n != 1 {
-		return invalid(fields[0], "give exactly one of --%s, --%s and --%s, and no empty value", fields[0], fields[1], fields[2])
+		return invalid("", "give exactly one of --%s, --%s and --%s, and no empty value", fields[0], fields[1], fields[2])
 	}
 	return nil
 }

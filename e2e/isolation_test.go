@@ -96,3 +96,28 @@ func TestRateLimitsOneEndpointAlone(t *testing.T) {
 	w.Must("endpoints", "update", "crawling", "--rate", "1000/s")
 	crawling.AwaitCount(81)
 }
+
+func TestCostlyFilterIsPutOffAndStillDecides(t *testing.T) {
+	w := harness.New(t)
+	w.AllowStored()
+	costly := w.AddEndpoint("costly", "--filter", "payload.items.all(i, i >= 0) && payload.n % 3 == 0")
+	w.Must("endpoints", "pause", "costly")
+	w.Run()
+	const events = 300
+	// The last one fails the filter.
+	w.Exec(`INSERT INTO outbox.events (id, type, key, payload)
+		SELECT n, 'test', 'k', json_build_object('n', nullif(n, $1), 'items', ARRAY(SELECT generate_series(1, 2500))) FROM generate_series(1, $1::int) n`, events)
+	w.Receiver.AwaitCount(events)
+	w.Settle()
+	require.Positive(t, harness.Value[int](w, `SELECT count(*) FROM outbox.deliveries WHERE unjudged`))
+
+	w.Must("endpoints", "resume", "costly")
+	w.Quiesce()
+	var want []string
+	for n := 3; n < events; n += 3 {
+		want = append(want, fmt.Sprint(n))
+	}
+	require.Equal(t, want, costly.Accepted())
+	require.Equal(t, []string{"300 filter"}, harness.Values[string](w, `SELECT event_id || ' ' || last_cause FROM outbox.deliveries`))
+	require.Equal(t, 1, harness.Value[int](w, `SELECT count(*) FROM outbox.parcels`))
+}

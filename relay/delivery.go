@@ -22,9 +22,10 @@ type delivery struct {
 
 	to        *endpoint.Endpoint // the lane's, when the request started
 	attempt   store.Attempt      // its Number is 0 until a request has been made
-	delivered bool
-	crowded   bool // other requests were in flight when it started
-	doubtful  bool // its endpoint had not been answering
+	delivered bool               // or turned away by its filter, with no attempt
+	crowded   bool               // other requests were in flight when it started
+	doubtful  bool               // its endpoint had not been answering, or it has been in flight for long
+	polled    bool               // a poll has seen it in flight
 }
 
 type stage uint8
@@ -63,7 +64,7 @@ func (e *engine) release(d *delivery) {
 // finish ends a delivery's stay, and hands what became of it to the next commit.
 func (e *engine) finish(d *delivery, now time.Time) {
 	d.stage = finished
-	if !d.inRing && d.attempt.Number == 0 && !d.Dead {
+	if !d.inRing && d.attempt.Number == 0 && !d.Dead && !d.delivered {
 		e.release(d) // its row is still right
 		return
 	}

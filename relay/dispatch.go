@@ -70,11 +70,19 @@ func (e *engine) start(l *lane, now time.Time) *delivery {
 // work sends deliveries for as long as there is one ready. It locks.
 func (e *engine) work(d *delivery) {
 	for d != nil {
-		result := e.client.Send(e.requests, d.to, d.Event, send.History{Attempts: d.Attempts, LastCause: d.LastCause})
+		var result send.Result
+		passes, err := e.judge(d)
+		if passes = passes && err == nil; passes {
+			result = e.client.Send(e.requests, d.to, d.Event, send.History{Attempts: d.Attempts, LastCause: d.LastCause})
+		}
 
 		e.mu.Lock()
 		now := time.Now()
-		e.settle(d, result, now)
+		if passes {
+			e.settle(d, result, now)
+		} else {
+			e.dismiss(d, err, now)
+		}
 		d = e.take(now)
 		e.dispatch(now)
 		e.mu.Unlock()

@@ -56,6 +56,8 @@ type engine struct {
 	room     chan struct{} // a commit has freed part of the ring
 	news     chan struct{} // a lane's standing has changed
 	router   atomic.Pointer[router]
+	filters  filterBudget
+	judging  sync.Mutex
 
 	mu sync.Mutex
 

@@ -17,7 +17,7 @@ type lane struct {
 	removed bool
 	health
 	standing
-	filtering filterTime
+	filterCost time.Duration // what its filter usually takes; only the feeder uses it
 
 	ready          fifo[*delivery] // free to go, and waiting only for a turn
 	readyRows      int             // how many of those were fetched

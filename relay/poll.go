@@ -30,6 +30,7 @@ func (e *engine) poll(ctx context.Context) error {
 		if l.ready.len() == 0 {
 			l.ready = fifo[*delivery]{} // or each of thousands of lanes would keep the room of its largest burst
 		}
+		e.doubtSlow(l)
 		if crowded && l.stalled(now) {
 			e.shedWaiting(l, now, hasRow)
 		}

@@ -61,7 +61,7 @@ func (e *engine) revise(r *store.Revisions, definitions []*definition, now time.
 		}
 		e.redefine(l, d, now)
 	}
-	e.router.Store(newRouter(e.lanes, e.log))
+	e.router.Store(newRouter(e.lanes, &e.filters))
 	e.erased.add(r.Erasures)
 	if anyRemoved || len(r.Erasures) > 0 {
 		e.dropUnwanted(r.Erasures, now)

@@ -3,9 +3,6 @@ package relay
 import (
 	"cmp"
 	"slices"
-	"time"
-
-	"go.uber.org/zap"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/event"
@@ -16,7 +13,7 @@ import (
 // router finds an event's lanes. It never changes, so that filters, which take
 // their time, run without the engine's lock. Each revision makes a new one.
 type router struct {
-	log      *zap.Logger
+	filters  *filterBudget
 	byTenant map[string][]way // under "", those of all tenants
 }
 
@@ -25,8 +22,8 @@ type way struct {
 	lane *lane
 }
 
-func newRouter(lanes []*lane, log *zap.Logger) *router {
-	r := &router{log: log, byTenant: map[string][]way{}}
+func newRouter(lanes []*lane, filters *filterBudget) *router {
+	r := &router{filters: filters, byTenant: map[string][]way{}}
 	for _, l := range lanes {
 		if l.State != store.Disabled {
 			r.byTenant[l.Tenant] = append(r.byTenant[l.Tenant], way{l.definition, l})
@@ -51,14 +48,14 @@ func (r *router) route(item source.Item, handled map[store.Pair]bool) *entry {
 			if !w.existed(item) {
 				continue
 			}
-			takes, err := r.takes(w, &subject)
+			takes, unjudged, err := r.takes(w, &subject)
 			if !takes {
 				continue
 			}
 			if en.unrouted = false; handled[store.Pair{EventID: item.Event.ID, Endpoint: w.Name}] {
 				continue
 			}
-			d := &delivery{lane: w.lane, Delivery: store.Delivery{Event: item.Event, Endpoint: w.Name}}
+			d := &delivery{lane: w.lane, Delivery: store.Delivery{Event: item.Event, Endpoint: w.Name, Unjudged: unjudged}}
 			if err = cmp.Or(w.routeErr, err); err != nil {
 				d.LastError, d.LastCause = err.Error(), store.CauseFilter
 			}
@@ -66,36 +63,6 @@ func (r *router) route(item source.Item, handled map[store.Pair]bool) *entry {
 		}
 	}
 	return en
-}
-
-// takes asks the way's route. Every event waits while a filter runs, so a costly one is named.
-func (r *router) takes(w way, s *endpoint.Subject) (bool, error) {
-	if w.route.Filter == nil {
-		return w.route.Takes(s)
-	}
-	began := time.Now()
-	takes, err := w.route.Takes(s)
-	if w.lane.filtering.add(began, time.Since(began)) {
-		r.log.Warn("an endpoint's filter takes most of the relay's time, and delays all events: simplify it, or narrow the endpoint's types",
-			zap.String("endpoint", w.Name))
-	}
-	return takes, err
-}
-
-// filterTime is what a lane's filter has taken lately. Only the feeder uses it.
-type filterTime struct {
-	since time.Time
-	spent time.Duration
-}
-
-// add reports whether this run has brought it to half of a period.
-func (f *filterTime) add(began time.Time, took time.Duration) bool {
-	const period = 4 * time.Second
-	if began.Sub(f.since) > period {
-		*f = filterTime{since: began}
-	}
-	f.spent += took
-	return f.spent >= period/2 && f.spent-took < period/2
 }
 
 // subscribed reports whether some lane may take the event, without running a filter.

@@ -63,6 +63,19 @@ func (e *engine) occupy(d *delivery, n int) {
 	}
 }
 
+// doubtSlow counts the lane's requests that have lasted from one poll to the
+// next as doubtful. Otherwise their rows would use up the budget for fetching.
+func (e *engine) doubtSlow(l *lane) {
+	for _, d := range l.held {
+		if d.stage == sending && d.polled && !d.doubtful {
+			e.occupy(d, -1)
+			d.doubtful = true
+			e.occupy(d, 1)
+		}
+		d.polled = d.stage == sending
+	}
+}
+
 // newLimiter is nil for no limit. Its burst makes up for timers that fire late.
 func newLimiter(perSecond float64) *rate.Limiter {
 	if perSecond == 0 {

@@ -109,6 +109,8 @@ CREATE TABLE {schema}.deliveries (
     size            integer NOT NULL,
     -- True while an earlier row has the same key.
     blocked         boolean NOT NULL,
+    -- True if the endpoint's filter was put off, and must run before the first attempt.
+    unjudged        boolean NOT NULL DEFAULT false,
     event_id        text COLLATE "C" NOT NULL,
     endpoint        text COLLATE "C" NOT NULL,
     state           text NOT NULL CONSTRAINT state_is_pending_or_dead CHECK (state IN ('pending', 'dead')),

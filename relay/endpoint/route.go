@@ -52,6 +52,11 @@ func (r Route) Takes(s *Subject) (bool, error) {
 	if !r.Subscribes(s.Event) {
 		return false, nil
 	}
+	return r.Passes(s)
+}
+
+// Passes is Takes for an event that the route subscribes to.
+func (r Route) Passes(s *Subject) (bool, error) {
 	// A row with a problem is recorded as dead for that, and its payload may not be there to read.
 	if r.Filter == nil || s.Event.Problem != "" {
 		return true, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/signer"
@@ -82,7 +83,7 @@ func (e *Endpoint) resolveOptions(text string) (signer.Options, error) {
 	}
 	_, named := given[signer.OptionEndpointID]
 	if !named && slices.ContainsFunc(e.Dialect.Options(), func(o signer.Option) bool { return o.Name == signer.OptionEndpointID }) {
-		given[signer.OptionEndpointID] = e.Name
+		given[signer.OptionEndpointID] = strings.ReplaceAll(e.Name, ".", "~") // it may hold no dot, and no name holds a ~
 	}
 	return e.Dialect.Resolve(given)
 }

@@ -38,8 +38,8 @@ func TestWrongOptionSaysWhatIsRight(t *testing.T) {
 }
 
 func TestEndpointIDDefaultsToTheName(t *testing.T) {
-	for options, want := range map[string]string{"": "billing", "endpoint_id=ep_1": "ep_1"} {
-		e, err := New("billing", Settings{URL: testURL, Secret: testSecret, Options: options})
+	for options, want := range map[string]string{"": "billing~eu", "endpoint_id=ep_1": "ep_1"} {
+		e, err := New("billing.eu", Settings{URL: testURL, Secret: testSecret, Options: options})
 		require.NoError(t, err)
 		options, err := signer.ParseOptions(e.Options)
 		require.NoError(t, err)

@@ -103,9 +103,9 @@ func (s *Store) insertDeliveries(ctx context.Context, tx pgx.Tx, parked []Delive
 	if err != nil {
 		return err
 	}
-	columns = append([]string{"parcel", "endpoint", "event_id", "size"}, mutableColumns...)
+	columns = append([]string{"parcel", "endpoint", "event_id", "size", "unjudged"}, mutableColumns...)
 	return s.copyRows(ctx, tx, "deliveries", columns, len(parked), func(i int) []any {
 		d := &parked[i]
-		return append([]any{d.Parcel, d.Endpoint, d.Event.ID, d.Event.Size()}, d.values()...)
+		return append([]any{d.Parcel, d.Endpoint, d.Event.ID, d.Event.Size(), d.Unjudged}, d.values()...)
 	})
 }

@@ -23,6 +23,8 @@ type Delivery struct {
 	LastError   string
 	LastCause   string
 	Dead        bool
+	// Unjudged means that the endpoint's filter has to pass it before its first attempt.
+	Unjudged bool
 
 	blocked bool
 }

@@ -48,7 +48,7 @@ type Run struct {
 
 // withParcels selects what scanDelivery reads, from the rows d.
 const withParcels = `SELECT d.parcel, d.endpoint, d.event_id, coalesce(d.key_hash, 0), coalesce(d.seq, 0),
-		d.attempts, d.failures, d.next_attempt_at, coalesce(d.last_error, ''), coalesce(d.last_cause, ''),
+		d.attempts, d.failures, d.next_attempt_at, coalesce(d.last_error, ''), coalesce(d.last_cause, ''), d.unjudged,
 		p.created_at, p.type, p.key, p.tenant, p.problem, p.headers, p.payload
 	FROM d, LATERAL (SELECT * FROM {schema}.parcels WHERE id = d.parcel OFFSET 0) p`
 
@@ -57,7 +57,7 @@ func scanDelivery(row pgx.CollectableRow) (Delivery, error) {
 	d := Delivery{Event: e}
 	var createdAt pgtype.Timestamptz
 	err := row.Scan(&d.Parcel, &d.Endpoint, &e.ID, (*int64)(&d.Key), &d.Seq, &d.Attempts, &d.Failures, &d.NextAttempt, &d.LastError, &d.LastCause,
-		&createdAt, &e.Type, &e.Key, &e.Tenant, &e.Problem, &e.Headers, &e.Payload)
+		&d.Unjudged, &createdAt, &e.Type, &e.Key, &e.Tenant, &e.Problem, &e.Headers, &e.Payload)
 	e.CreatedAt = createdAt.Time
 	return d, err
 }

@@ -35,11 +35,12 @@ func relayTables() (tables []string) {
 
 // GrantRelay is the SQL that lets role run the relay on a schema it does not own.
 func GrantRelay(schema, role string) string {
-	statements := "GRANT USAGE ON SCHEMA {schema} TO {role};\n"
+	var b strings.Builder
+	b.WriteString("GRANT USAGE ON SCHEMA {schema} TO {role};\n")
 	for _, r := range relayRights {
-		statements += "GRANT " + r.privileges + " ON {schema}." + strings.Join(r.tables, ", {schema}.") + " TO {role};\n"
+		fmt.Fprintf(&b, "GRANT %s ON {schema}.%s TO {role};\n", r.privileges, strings.Join(r.tables, ", {schema}."))
 	}
-	return grant(schema, role, statements)
+	return grant(schema, role, b.String())
 }
 
 func grant(schema, role, statements string) string {

@@ -41,6 +41,9 @@ func (s *Store) ForceHeal(ctx context.Context, all bool) error {
 		if err := c.CopyError(c.Environment); err != nil {
 			return err
 		}
+		if c.SystemID == "" {
+			return nil // the first start scans the table anyway
+		}
 		if all {
 			c.Adopted.Dated = max(c.Adopted.Dated, c.Adopted.Horizon)
 			c.Own.Horizon, c.Adopted.Horizon = c.Own.Floor, c.Adopted.Floor

@@ -81,7 +81,7 @@ func (s *Store) report(ctx context.Context, update string, args ...any) error {
 }
 
 // ErrDeposed means that another relay, or a command, has raised the epoch.
-var ErrDeposed = errors.New("another relay or a command has taken over the checkpoint")
+var ErrDeposed = errors.New("another relay has taken the lead, or an operator has run heal or claim: no action is needed")
 
 // ErrTwoDatabases means that the replication connection does not see the locks that the others do.
 var ErrTwoDatabases = errors.New("the replication connection is not in the relay's database: " +
