@@ -1,9 +1,8 @@
 package relay
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/relay/source"
@@ -76,7 +75,7 @@ func (e *engine) planFetch() (f store.Fetch, lanes []*lane) {
 			e.fetchBy(due)
 			continue
 		}
-		share := &store.Share{Endpoint: l.Name, After: l.cursor, Held: slices.Collect(maps.Keys(l.held)), Rows: l.appetite(now), Probe: l.down}
+		share := &store.Share{Endpoint: l.Name, After: l.cursor, Held: l.heldAhead(), Rows: l.appetite(now), Probe: l.down}
 		f.Shares, lanes, rows = append(f.Shares, share), append(lanes, l), rows+share.Rows
 		if len(lanes) == 1 {
 			e.fetchTurn = at + 1 // a new lane goes first each time, in case the bytes run out
@@ -86,6 +85,18 @@ func (e *engine) planFetch() (f store.Fetch, lanes []*lane) {
 		}
 	}
 	return f, lanes
+}
+
+// heldAhead lists the held rows that a fetch could meet. In a backlog that is
+// next to none: a fetched row that is in no order stays behind the cursor.
+func (l *lane) heldAhead() (parcels []int64) {
+	for parcel, d := range l.held {
+		passed := cmp.Or(d.NextAttempt.Compare(l.cursor.At), cmp.Compare(parcel, l.cursor.Parcel)) <= 0
+		if !passed || l.down || d.queue != nil || d.inRing {
+			parcels = append(parcels, parcel)
+		}
+	}
+	return parcels
 }
 
 // fetch loads due rows for the lanes that have some and room for them.
