@@ -1,14 +1,8 @@
 package harness
 
 import (
-	"bytes"
-	"os/exec"
 	"slices"
 	"strings"
-
-	"github.com/stretchr/testify/require"
-
-	"github.com/outbox-relay/outbox-relay/internal/relayproc"
 )
 
 // EncryptionKey seals the stored endpoints of every world.
@@ -35,18 +29,6 @@ func (w *World) AddEndpoint(name string, flags ...string) *Receiver {
 	}
 	w.Must(slices.Concat([]string{"endpoints", "add", name, "--url", r.URL, "--secret", Secret}, flags)...)
 	return r
-}
-
-// Pipe is Command with text on its standard input.
-func (w *World) Pipe(input string, args ...string) Output {
-	w.T.Helper()
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(Context(w.T), w.Binary, args...)
-	cmd.Env, cmd.Dir = relayproc.Env(w.Env), w.T.TempDir()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
-	err := cmd.Run()
-	require.NotNil(w.T, cmd.ProcessState, err)
-	return Output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 // InsertFor commits one event of this tenant and type for each id, in one transaction.

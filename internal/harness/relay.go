@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"io"
 	"os/exec"
 	"slices"
 	"strings"
@@ -72,10 +73,21 @@ type Output struct {
 // Command runs a command to its end, outside the checkout, with env added to the world's.
 func (w *World) Command(env []string, args ...string) Output {
 	w.T.Helper()
+	return w.command(env, nil, args)
+}
+
+// Pipe is Command with text on its standard input.
+func (w *World) Pipe(input string, args ...string) Output {
+	w.T.Helper()
+	return w.command(nil, strings.NewReader(input), args)
+}
+
+func (w *World) command(env []string, stdin io.Reader, args []string) Output {
+	w.T.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(Context(w.T), w.Binary, args...)
 	cmd.Env, cmd.Dir = relayproc.Env(slices.Concat(w.Env, env)), w.T.TempDir()
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
 	err := cmd.Run()
 	require.NotNil(w.T, cmd.ProcessState, err)
 	return Output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
