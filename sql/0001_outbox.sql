@@ -66,6 +66,7 @@ CREATE TABLE {schema}.attempts (
 );
 CREATE INDEX attempts_by_event ON {schema}.attempts (event_id);
 CREATE INDEX attempts_by_time ON {schema}.attempts (started_at);
+CREATE INDEX attempts_by_endpoint ON {schema}.attempts (endpoint, started_at);
 -- Without an identity, another tool's FOR ALL TABLES publication would refuse deletes.
 ALTER TABLE {schema}.attempts REPLICA IDENTITY FULL;
 
