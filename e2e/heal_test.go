@@ -48,8 +48,11 @@ func TestInvalidatedSlotHeals(t *testing.T) {
 func TestSlotMovedWhileNoRelayRunsHeals(t *testing.T) {
 	t.Parallel()
 	for name, move := range map[string]string{
-		"advanced":   `SELECT pg_replication_slot_advance(slot_name, pg_current_wal_flush_lsn())` + harness.Slot,
-		"made again": dropTheSlot + `; COMMIT; SELECT pg_create_logical_replication_slot(slot, 'pgoutput') FROM outbox.checkpoint`,
+		"advanced": `SELECT pg_replication_slot_advance(slot_name, pg_current_wal_flush_lsn())` + harness.Slot,
+		// The name is read first: creating a slot in the middle of a table scan can fail with
+		// "buffer is not owned by resource owner" when it decodes another session's transaction.
+		"made again": dropTheSlot + `; SELECT set_config('test.slot', slot, false) FROM outbox.checkpoint; COMMIT;
+			SELECT pg_create_logical_replication_slot(current_setting('test.slot'), 'pgoutput')`,
 		"read by another": `SELECT count(*) FROM outbox.checkpoint,
 			pg_logical_slot_get_binary_changes(slot, NULL, NULL, 'proto_version', '1', 'publication_names', 'outbox_relay_outbox')`,
 	} {
