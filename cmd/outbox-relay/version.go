@@ -22,8 +22,14 @@ func (c versionCmd) Run() error {
 	})
 }
 
-// version is what the go command stamped in from the repository's tag or commit.
+// release is set by the linker, in the image and the release archives.
+var release string
+
+// version is the release, or else what the go command stamped in from the repository's tag or commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
