@@ -21,6 +21,12 @@ func Open(target setup.Target) (*Admin, error) {
 	return &Admin{target: target, store: st}, err
 }
 
+// OpenShared is Open for a server, whose requests share a few connections that close when they are idle.
+func OpenShared(target setup.Target) (*Admin, error) {
+	st, err := store.OpenOnDemand(target.DatabaseURL, target.Schema, "outbox-relay admin", 4)
+	return &Admin{target: target, store: st}, err
+}
+
 // Close releases the connections.
 func (a *Admin) Close() { a.store.Close() }
 

@@ -44,6 +44,7 @@ type Config struct {
 	Keys endpoint.Keys
 	// Network says how requests reach their receivers.
 	Network send.Network
+	Admin   Admin
 
 	Environment     string
 	MaxInFlight     int
@@ -113,6 +114,7 @@ func (c *Config) parse(env *environment, v variables) {
 	c.Keys, err = parseKeys(v.EncryptionKey)
 	env.check(prefix+"ENCRYPTION_KEY", err)
 	c.parseNetwork(env, v)
+	c.parseAdmin(env, v)
 	c.MaxInFlight, err = endpoint.ParseCount(v.MaxInFlight, maxInFlight)
 	env.check(prefix+"MAX_IN_FLIGHT", err)
 	c.ShutdownTimeout, err = endpoint.ParseDuration(v.ShutdownTimeout, 0, maxShutdownTimeout)

@@ -55,6 +55,7 @@ func TestEmptyVariablesTakeTheirDefaults(t *testing.T) {
 	}
 	c := load(t, environ...)
 	require.Equal(t, &Config{
+		Admin:  Admin{Addr: "127.0.0.1:9754"},
 		Schema: "outbox", Migrate: true, MaxInFlight: 1024, ShutdownTimeout: 20 * time.Second, LogLevel: zapcore.InfoLevel,
 		Retention: 7 * 24 * time.Hour, settings: load(t).settings,
 	}, c)
@@ -69,6 +70,7 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 		"OUTBOX_MAX_IN_FLIGHT= 8", "OUTBOX_SHUTDOWN_TIMEOUT=1M", "OUTBOX_LOG_LEVEL=WARNING", "OUTBOX_LOG_FORMAT=JSON",
 		"OUTBOX_RETENTION=Forever", "OUTBOX_DEAD_RETENTION=36H")
 	require.Equal(t, &Config{
+		Admin:       Admin{Addr: "127.0.0.1:9754"},
 		DatabaseURL: "postgres://db.test/app", ReplicationURL: "postgres://db.test/app", Schema: "my_outbox",
 		Table: "public.Events", Columns: "id=uuid, type=$kind", Start: "now", Environment: "Prod EU",
 		MaxInFlight: 8, ShutdownTimeout: time.Minute, LogLevel: zapcore.WarnLevel, LogFormat: "json",

@@ -33,6 +33,9 @@ type variables struct {
 	CA              string `env:"CA" secret:"true" help:"Authorities to trust for receivers and proxies, beside the system's, in PEM."`
 	ClientCert      string `env:"CLIENT_CERT" secret:"true" help:"A certificate to present to receivers, with its chain, in PEM."`
 	ClientKey       string `env:"CLIENT_KEY" secret:"true" help:"That certificate's private key, in PEM."`
+	AdminToken      string `env:"ADMIN_TOKEN" secret:"true" help:"The token for the API and the console. Unset: there is no admin listener."`
+	AdminReadToken  string `env:"ADMIN_READ_TOKEN" secret:"true" help:"A second token, which changes nothing and sees no secret."`
+	AdminAddr       string `env:"ADMIN_ADDR, default=127.0.0.1:9754" help:"Where the API, the console and the portal listen."`
 	MaxInFlight     string `env:"MAX_IN_FLIGHT, default=1024" help:"The most requests in flight, over all endpoints."`
 	ShutdownTimeout string `env:"SHUTDOWN_TIMEOUT, default=20s" help:"How long a stop waits for requests in flight."`
 	LogLevel        string `env:"LOG_LEVEL, default=info" help:"debug, info, warn or error."`

@@ -13,8 +13,6 @@ import (
 // planned variables belong to features that this version lacks.
 var planned = []string{
 	prefix + "HTTP_ADDR",
-	prefix + "ADMIN_ADDR", prefix + "ADMIN_TOKEN", prefix + "ADMIN_TOKEN_FILE",
-	prefix + "ADMIN_READ_TOKEN", prefix + "ADMIN_READ_TOKEN_FILE",
 }
 
 // injected matches what Kubernetes sets for a Service whose name starts with outbox.

@@ -22,8 +22,8 @@ func TestTyposGetAWarning(t *testing.T) {
 	}
 }
 
-func TestPlannedVariableGetsAWarning(t *testing.T) {
-	require.Equal(t, []string{"OUTBOX_ADMIN_ADDR has no effect yet in this version"}, load(t, "OUTBOX_ADMIN_ADDR=:1").Warnings)
+func TestAdminVariableWithoutTheTokenGetsAWarning(t *testing.T) {
+	require.Equal(t, []string{"OUTBOX_ADMIN_ADDR has no effect, as the admin listener is off: set OUTBOX_ADMIN_TOKEN"}, load(t, "OUTBOX_ADMIN_ADDR=:1").Warnings)
 }
 
 func TestForeignVariablesAreLeftAlone(t *testing.T) {

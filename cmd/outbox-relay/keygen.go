@@ -17,6 +17,7 @@ type keygenCmd struct {
 	Dialect       string `placeholder:"standard" help:"The dialect that the secret is for."`
 	Ed25519       bool   `name:"ed25519" help:"Make a key pair. The private key is the secret; the public key, for the receiver, goes to standard error."`
 	EncryptionKey bool   `help:"Make a key for OUTBOX_ENCRYPTION_KEY instead."`
+	AdminToken    bool   `help:"Make a token for OUTBOX_ADMIN_TOKEN or OUTBOX_ADMIN_READ_TOKEN instead."`
 }
 
 type generatedKey struct {
@@ -38,6 +39,12 @@ func (c keygenCmd) Run() error {
 }
 
 func (c keygenCmd) generate() (key generatedKey, err error) {
+	if c.AdminToken {
+		if c.Dialect != "" || c.Ed25519 || c.EncryptionKey {
+			return key, errors.New("--admin-token makes nothing else: leave out --dialect, --ed25519 and --encryption-key")
+		}
+		return generatedKey{Secret: "outbox_" + rand.Text() + rand.Text()}, nil
+	}
 	if c.EncryptionKey {
 		if c.Dialect != "" || c.Ed25519 {
 			return key, errors.New("--encryption-key makes no signing secret: leave out --dialect and --ed25519")

@@ -51,6 +51,20 @@ func Open(url, schema, application string, conns int32) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	return open(cfg, schema, conns)
+}
+
+// OpenOnDemand is Open for occasional work: a connection is closed soon after its last use.
+func OpenOnDemand(url, schema, application string, conns int32) (*Store, error) {
+	cfg, err := ParseURL(url, application)
+	if err != nil {
+		return nil, err
+	}
+	cfg.MaxConnIdleTime, cfg.HealthCheckPeriod = 10*time.Second, 2*time.Second
+	return open(cfg, schema, conns)
+}
+
+func open(cfg *pgxpool.Config, schema string, conns int32) (*Store, error) {
 	cfg.MinConns, cfg.MinIdleConns, cfg.MaxConns = 0, 0, conns
 	pool, err := pgxpool.NewWithConfig(context.Background(), cfg)
 	if err != nil {

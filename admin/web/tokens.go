@@ -1,0 +1,67 @@
+package web
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+)
+
+// Role is what a token may do. A greater one may do all that a lesser may.
+type Role int
+
+// The roles.
+const (
+	Nobody   Role = iota
+	Reader        // changes nothing, and sees no secret
+	Operator      // does everything
+)
+
+// Tokens keeps only digests, which are of one length to compare and can't be logged by mistake.
+type Tokens struct{ admin, read []byte }
+
+// NewTokens takes the admin token and the read-only one, which may be empty.
+func NewTokens(admin, read string) Tokens { return Tokens{digest(admin), digest(read)} }
+
+func digest(token string) []byte {
+	if token == "" {
+		return nil
+	}
+	sum := sha256.Sum256([]byte(token))
+	return sum[:]
+}
+
+// Role checks a token, in a time that does not depend on how much of it is right.
+func (t Tokens) Role(token string) Role {
+	given := digest(strings.TrimSpace(token))
+	admin, read := subtle.ConstantTimeCompare(given, t.admin), subtle.ConstantTimeCompare(given, t.read)
+	switch {
+	case given == nil:
+	case admin == 1:
+		return Operator
+	case read == 1:
+		return Reader
+	}
+	return Nobody
+}
+
+// Key derives a signing key for one purpose. It is the same on each replica, and changes with
+// the admin token. A Reader's changes with either token, so that replacing one ends what it began.
+func (t Tokens) Key(role Role, purpose string) []byte {
+	mac := hmac.New(sha256.New, t.admin)
+	mac.Write([]byte(purpose + "\x00"))
+	if role == Reader {
+		mac.Write(append([]byte{byte(role)}, t.read...))
+	}
+	return mac.Sum(nil)
+}
+
+// Bearer is the token in a request's Authorization header, or empty.
+func Bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}

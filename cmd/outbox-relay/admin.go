@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+
+	"go.uber.org/zap"
+
+	"github.com/outbox-relay/outbox-relay/admin"
+	"github.com/outbox-relay/outbox-relay/admin/web"
+	"github.com/outbox-relay/outbox-relay/config"
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+)
+
+// serveAdmin starts the admin listener. current returns the settings, with their latest secrets.
+func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Logger) (stop func(), _ error) {
+	a, err := admin.OpenShared(target(current()))
+	if err != nil {
+		return nil, err
+	}
+	l, err := new(net.ListenConfig).Listen(ctx, "tcp", current().Admin.Addr)
+	if err != nil {
+		return nil, usageError{fmt.Errorf("OUTBOX_ADMIN_ADDR: %w: choose another address", err)}
+	}
+	b := &web.Backend{
+		Admin: a, Log: log,
+		Tokens: func() web.Tokens {
+			settings := current().Admin
+			return web.NewTokens(settings.Token, settings.ReadToken)
+		},
+		Default: func() *endpoint.Endpoint { return current().Endpoint },
+	}
+	stopServing := b.Serve(l, adminRoutes(b))
+	return func() {
+		stopServing()
+		a.Close()
+	}, nil
+}
+
+func adminRoutes(b *web.Backend) http.Handler {
+	mux := http.NewServeMux()
+	_ = b
+	return mux
+}
