@@ -46,6 +46,9 @@ type Config struct {
 	Network send.Network
 	Admin   Admin
 
+	// HTTPAddr is where the probes and metrics are served; empty for nowhere.
+	HTTPAddr string
+
 	Environment     string
 	MaxInFlight     int
 	ShutdownTimeout time.Duration
@@ -119,6 +122,8 @@ func (c *Config) parse(env *environment, v variables) {
 	env.check(prefix+"MAX_IN_FLIGHT", err)
 	c.ShutdownTimeout, err = endpoint.ParseDuration(v.ShutdownTimeout, 0, maxShutdownTimeout)
 	env.check(prefix+"SHUTDOWN_TIMEOUT", err)
+	c.HTTPAddr, err = parseHTTPAddr(v.HTTPAddr)
+	env.check(prefix+"HTTP_ADDR", err)
 	c.LogLevel, err = parseLevel(v.LogLevel)
 	env.check(prefix+"LOG_LEVEL", err)
 	c.LogFormat, err = parseOptionalKeyword(v.LogFormat, "json", "console")

@@ -57,7 +57,7 @@ func TestEmptyVariablesTakeTheirDefaults(t *testing.T) {
 	require.Equal(t, &Config{
 		Admin:  Admin{Addr: "127.0.0.1:9754"},
 		Schema: "outbox", Migrate: true, MaxInFlight: 1024, ShutdownTimeout: 20 * time.Second, LogLevel: zapcore.InfoLevel,
-		Retention: 7 * 24 * time.Hour, settings: load(t).settings,
+		Retention: 7 * 24 * time.Hour, HTTPAddr: defaultHTTPAddr, settings: load(t).settings,
 	}, c)
 	for _, s := range c.Settings() {
 		require.True(t, s.Default, s.Name)
@@ -74,7 +74,7 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 		DatabaseURL: "postgres://db.test/app", ReplicationURL: "postgres://db.test/app", Schema: "my_outbox",
 		Table: "public.Events", Columns: "id=uuid, type=$kind", Start: "now", Environment: "Prod EU",
 		MaxInFlight: 8, ShutdownTimeout: time.Minute, LogLevel: zapcore.WarnLevel, LogFormat: "json",
-		DeadRetention: 36 * time.Hour, settings: c.settings,
+		DeadRetention: 36 * time.Hour, HTTPAddr: defaultHTTPAddr, settings: c.settings,
 	}, c)
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -41,6 +42,7 @@ func (c *Config) listSettings(env *environment, given variables) []Setting {
 		AdminAddr:       c.Admin.Addr,
 		MaxInFlight:     strconv.Itoa(c.MaxInFlight),
 		ShutdownTimeout: endpoint.FormatDuration(c.ShutdownTimeout),
+		HTTPAddr:        cmp.Or(c.HTTPAddr, "off"),
 		LogLevel:        c.LogLevel.String(),
 		LogFormat:       c.LogFormat,
 		Endpoint:        given.Endpoint, // only defaults, unless there is an endpoint

@@ -38,6 +38,7 @@ type variables struct {
 	AdminAddr       string `env:"ADMIN_ADDR, default=127.0.0.1:9754" help:"Where the API, the console and the portal listen."`
 	MaxInFlight     string `env:"MAX_IN_FLIGHT, default=1024" help:"The most requests in flight, over all endpoints."`
 	ShutdownTimeout string `env:"SHUTDOWN_TIMEOUT, default=20s" help:"How long a stop waits for requests in flight."`
+	HTTPAddr        string `env:"HTTP_ADDR, default=:9753" help:"Where run serves /healthz, /readyz and /metrics, or off."`
 	LogLevel        string `env:"LOG_LEVEL, default=info" help:"debug, info, warn or error."`
 	LogFormat       string `env:"LOG_FORMAT" help:"json or console. Unset: console on a terminal, otherwise json."`
 

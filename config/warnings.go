@@ -10,11 +10,6 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// planned variables belong to features that this version lacks.
-var planned = []string{
-	prefix + "HTTP_ADDR",
-}
-
 // injected matches what Kubernetes sets for a Service whose name starts with outbox.
 var injected = regexp.MustCompile(`_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_\d+_(TCP|UDP|SCTP)(_\w+)?)?)$`)
 
@@ -31,10 +26,8 @@ func (env *environment) warnings() []string {
 	for _, name := range slices.Sorted(maps.Keys(env.values)) {
 		switch {
 		case slices.Contains(known, name), injected.MatchString(name):
-		case slices.Contains(planned, name):
-			warnings = append(warnings, name+" has no effect yet in this version")
 		default:
-			if likely := likelyName(name, slices.Concat(known, planned)); likely != "" {
+			if likely := likelyName(name, known); likely != "" {
 				warnings = append(warnings, fmt.Sprintf("%s is not a setting and is ignored: did you mean %s?", name, likely))
 			}
 		}

@@ -33,6 +33,8 @@ func (t *term) feed(ctx context.Context, help func(func(context.Context) error))
 
 	var visible source.Snapshot
 	err = stream.Read(ctx, func(items []source.Item, through pglogrepl.LSN) error {
+		t.Monitor.batches.Add(1)
+		defer t.Monitor.batches.Add(1)
 		// The rows behind a new description may have lost columns, or overtaken rows that were skipped.
 		suspect := len(items) > 0 && stream.Redescribed()
 		if suspect || t.synchronous.Load() {

@@ -91,6 +91,8 @@ func (p *process) migrate(ctx context.Context, st *store.Store) error {
 	defer time.AfterFunc(store.Timeout, func() {
 		p.waiting(ctx, "the migration has not finished: look for a lock, an absent synchronous standby or a broken network")
 	}).Stop()
+	p.Monitor.expect(mainLoop, time.Time{})
+	defer p.Monitor.expectOnly(mainLoop)
 	_, err := st.Migrate(ctx)
 	return err
 }

@@ -60,7 +60,7 @@ func (t *term) obstacle(ctx context.Context) (string, error) {
 }
 
 func (t *term) sayScanning(ctx context.Context) {
-	t.working(ctx, t.ledger.Store, "scanning the table")
+	t.working(ctx, t.ledger.Store, scanning)
 }
 
 func (t *term) sayStreaming(ctx context.Context) {

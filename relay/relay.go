@@ -26,6 +26,8 @@ type Options struct {
 	ShutdownTimeout time.Duration
 	// Drain makes Run return once all that is due has been tried.
 	Drain bool
+	// Monitor is kept up to date with the relay's health. It is required.
+	Monitor *Monitor
 }
 
 const (
@@ -52,7 +54,7 @@ type process struct {
 }
 
 // Run relays events until ctx ends, and then stops cleanly. It waits out every
-// fault, so it fails only in a drain.
+// fault, so it fails only in a drain, or if it is stuck.
 func Run(ctx context.Context, o Options, log *zap.Logger) error {
 	host, _ := os.Hostname()
 	p := &process{
@@ -69,7 +71,8 @@ func Run(ctx context.Context, o Options, log *zap.Logger) error {
 	if o.Endpoint != nil {
 		p.settings = fmt.Sprint(o.Endpoint.Fingerprint(), o.Adoption)
 	}
-	err := p.run(ctx)
+	defer context.AfterFunc(ctx, func() { o.Monitor.update(func() { o.Monitor.stopping = true }) })()
+	err := p.supervise(ctx)
 	if err == nil {
 		p.leave(ctx)
 		log.Info("stopped")
@@ -84,10 +87,13 @@ func (p *process) run(ctx context.Context) error {
 		began := time.Now()
 		p.streamed = false
 		p.state.setLeading(false)
+		p.Monitor.expectOnly(mainLoop)
 		err := p.standBy(ctx)
 		if err == nil {
+			p.Monitor.expectOnly(mainLoop)
 			err = p.lead(ctx)
 		}
+		p.Monitor.unsettle(connecting)
 		switch {
 		case errors.Is(err, errDrained):
 			return nil

@@ -29,11 +29,14 @@ func (p *process) standBy(ctx context.Context) error {
 
 	evictAt := time.Now()
 	for began, checked := time.Now(), false; ; checked = true {
+		p.Monitor.expectOnly(mainLoop)
 		l, err := st.Leadership(ctx)
 		if err != nil {
 			return err
 		}
+		p.Monitor.heard()
 		if !l.Held && (l.Successor == "" || l.Successor == p.settings) {
+			p.Monitor.unsettle("taking the lead")
 			return nil
 		}
 		if !checked {

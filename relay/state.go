@@ -19,6 +19,9 @@ const (
 	reportTimeout = 2 * time.Second
 )
 
+// scanning is the one kind of work in which a relay is not ready.
+const scanning = "scanning the table"
+
 // state is what the relay last said of itself, in the log and for the status command.
 type state struct {
 	mu sync.Mutex
@@ -45,6 +48,7 @@ func (p *process) waiting(ctx context.Context, reason string) {
 	s := &p.state
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	p.Monitor.say(false, reason)
 	if s.reason != reason || time.Since(s.loggedAt) > logAgainAfter {
 		s.message, s.reason, s.loggedAt, s.storedAt = "", reason, time.Now(), time.Time{}
 		p.log.Warn("waiting", zap.String("reason", reason))
@@ -72,6 +76,12 @@ func (p *process) working(ctx context.Context, st *store.Store, message string, 
 		return // the caller's next round tries again
 	}
 	s.message, s.reason = message, ""
+	if message == scanning {
+		p.Monitor.say(false, "scanning the table for unsent events, as after a first start or a lost slot: streaming follows by itself")
+	} else {
+		p.Monitor.heard()
+		p.Monitor.say(true, message)
+	}
 	p.log.Info(message, fields...)
 }
 

@@ -21,7 +21,10 @@ const (
 // watch checks, until something is wrong, for what the stream would not tell us.
 // It calls yield to end the term in good order.
 func (t *term) watch(ctx context.Context, yield func()) error {
+	t.Monitor.expectOnly(watcherLoop)
+	var mark feederMark
 	for yielded := false; ; {
+		mark = t.takePulse(mark)
 		if err := sleep(ctx, watchEvery); err != nil {
 			return err
 		}
@@ -36,8 +39,10 @@ func (t *term) watch(ctx context.Context, yield func()) error {
 		if reason != "" && !yielded {
 			t.log.Info("stepping down: " + reason)
 			yielded = true
+			t.Monitor.expect(mainLoop, time.Now().Add(t.ShutdownTimeout))
 			yield()
 		}
+		t.Monitor.heard()
 		t.engine.renew(began.Add(lease))
 	}
 }

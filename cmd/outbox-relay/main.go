@@ -20,6 +20,7 @@ type commands struct {
 	Schema     schemaCmd     `cmd:"" help:"Print the SQL that migrate applies."`
 	Doctor     doctorCmd     `cmd:"" help:"Check Postgres and the settings, and print the fixes."`
 	Status     statusCmd     `cmd:"" help:"Show the leader, the lag and the unfinished work."`
+	Health     healthCmd     `cmd:"" help:"Ask the relay on this machine whether it is alive, or ready."`
 	Config     configCmd     `cmd:"" help:"Check and print the settings, without secrets."`
 	Version    versionCmd    `cmd:"" help:"Print the version."`
 	Demo       demoCmd       `cmd:"" help:"Watch the relay work on a throwaway Postgres."`

@@ -31,6 +31,12 @@ func (c runCmd) Run(ctx context.Context) error {
 	// net/http logs a receiver's stray bytes there, and they may echo a secret.
 	stdlog.SetOutput(io.Discard)
 	paceCollector()
+	monitor := relay.NewMonitor()
+	stopProbes, err := c.serveProbes(cfg.HTTPAddr, monitor, log)
+	if err != nil {
+		return err
+	}
+	defer stopProbes()
 	if cfg.Admin.Token != "" && !c.Drain {
 		stop, err := serveAdmin(ctx, func() *config.Config { return cfg }, log)
 		if err != nil {
@@ -41,7 +47,7 @@ func (c runCmd) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { log.Info("stopping", zap.Duration("within", cfg.ShutdownTimeout)) })()
 	return relay.Run(ctx, relay.Options{
 		Target: target(cfg), Migrate: cfg.Migrate, Endpoint: cfg.Endpoint, MaxInFlight: cfg.MaxInFlight,
-		ShutdownTimeout: cfg.ShutdownTimeout, Drain: c.Drain,
+		ShutdownTimeout: cfg.ShutdownTimeout, Drain: c.Drain, Monitor: monitor,
 	}, log)
 }
 
