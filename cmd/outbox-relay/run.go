@@ -15,10 +15,18 @@ import (
 )
 
 type runCmd struct {
-	Drain bool `help:"Send what is due, then exit."`
+	Drain           bool `help:"Send what is due, then exit."`
+	WaitForSettings bool `help:"With wrong settings, stay up and report them until they are right. For a Kubernetes sidecar."`
 }
 
 func (c runCmd) Run(ctx context.Context) error {
+	if c.WaitForSettings {
+		return c.runPatiently(ctx)
+	}
+	return c.run(ctx)
+}
+
+func (c runCmd) run(ctx context.Context) error {
 	cfg, err := loadConfig(true)
 	if err != nil {
 		return err
