@@ -1,9 +1,13 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test bench chaos test-examples test-vendors
+.PHONY: build dist demo test bench chaos test-examples test-vendors
 
 build:
 	go build -trimpath -o bin/outbox-relay ./cmd/outbox-relay
+
+# VERSION and PLATFORMS, such as v1.2.3 and linux/arm64, override the defaults.
+dist:
+	deploy/dist.sh
 
 demo: build
 	@exec bin/outbox-relay demo
