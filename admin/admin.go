@@ -12,19 +12,21 @@ import (
 // Admin operates on one relay schema.
 type Admin struct {
 	target setup.Target
+	// latest is the target with its latest secrets: the URLs, the keys and the certificates.
+	latest func() setup.Target
 	store  *store.Store
 }
 
 // Open prepares to connect to the target.
 func Open(target setup.Target) (*Admin, error) {
 	st, err := store.Open(target.DatabaseURL, target.Schema, "outbox-relay command", 2)
-	return &Admin{target: target, store: st}, err
+	return &Admin{target: target, latest: func() setup.Target { return target }, store: st}, err
 }
 
 // OpenShared is Open for a server, whose requests share a few connections that close when they are idle.
-func OpenShared(target setup.Target) (*Admin, error) {
-	st, err := store.OpenOnDemand(target.DatabaseURL, target.Schema, "outbox-relay admin", 4)
-	return &Admin{target: target, store: st}, err
+func OpenShared(latest func() setup.Target) (*Admin, error) {
+	st, err := store.OpenOnDemand(func() string { return latest().DatabaseURL }, latest().Schema, "outbox-relay admin", 4)
+	return &Admin{target: latest(), latest: latest, store: st}, err
 }
 
 // Close releases the connections.

@@ -92,7 +92,7 @@ func (a *Admin) Doctor(ctx context.Context, d Deployment) Report {
 
 // checkReplication proves the right to replicate by using it, since hosted roles get it in many ways.
 func (v *visit) checkReplication(ctx context.Context) {
-	conn, err := v.target.Connect(ctx)
+	conn, err := v.latest().Connect(ctx)
 	if v.failed("replication", err) {
 		return
 	}

@@ -27,7 +27,7 @@ type NewEndpoint struct {
 
 // AddEndpoint stores an endpoint. With migrate, it first creates the schema if need be.
 func (a *Admin) AddEndpoint(ctx context.Context, e NewEndpoint, migrate bool) (Saved, error) {
-	if len(a.target.Keys) == 0 {
+	if len(a.latest().Keys) == 0 {
 		return Saved{}, errNoKey
 	}
 	p, err := a.planWhole(e, nil)

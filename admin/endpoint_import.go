@@ -28,7 +28,7 @@ func (a *Admin) ImportEndpoints(ctx context.Context, lines []ImportLine, migrate
 		return done, err
 	}
 	find := a.store.EndpointsNamed
-	if version == 0 && migrate && dryRun && len(a.target.Keys) > 0 {
+	if version == 0 && migrate && dryRun && len(a.latest().Keys) > 0 {
 		find = func(context.Context, ...string) (map[string]store.Endpoint, error) { return nil, nil }
 	} else if err := a.readyToSeal(ctx, migrate && !dryRun); err != nil {
 		return done, err

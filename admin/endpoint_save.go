@@ -61,7 +61,7 @@ func (a *Admin) prepare(def endpoint.Stored, old *opened) (plan, error) {
 	if err := a.checkAddress(ep.URL.Hostname()); err != nil {
 		p.Warnings = append(p.Warnings, "with these settings nothing would be sent: "+err.Error())
 	}
-	p.draft.Sealed, err = a.target.Keys.Seal(def)
+	p.draft.Sealed, err = a.latest().Keys.Seal(def)
 	return p, err
 }
 
@@ -71,7 +71,7 @@ func (a *Admin) checkAddress(host string) error {
 		host = "127.0.0.1"
 	}
 	if addr, err := netip.ParseAddr(host); err == nil {
-		return a.target.Sending.Check(addr)
+		return a.latest().Sending.Check(addr)
 	}
 	return nil
 }
@@ -112,9 +112,9 @@ type opened struct {
 }
 
 func (a *Admin) open(row store.Endpoint) (*opened, error) {
-	def, stale, err := a.target.Keys.Open(row.Name, row.Tenant, row.Sealed)
+	def, stale, err := a.latest().Keys.Open(row.Name, row.Tenant, row.Sealed)
 	switch {
-	case len(a.target.Keys) == 0:
+	case len(a.latest().Keys) == 0:
 		return nil, errNoKey
 	case err != nil:
 		return nil, invalid("OUTBOX_ENCRYPTION_KEY", "can't open endpoint %s: %w; failing that, remove the endpoint", row.Name, err)
@@ -150,7 +150,7 @@ func (a *Admin) checkKeys(ctx context.Context) (stale int, err error) {
 
 // readyToSeal fails unless the schema and the keys are fit for writing endpoints. It may migrate first.
 func (a *Admin) readyToSeal(ctx context.Context, migrate bool) error {
-	if len(a.target.Keys) == 0 {
+	if len(a.latest().Keys) == 0 {
 		return errNoKey
 	}
 	if migrate {

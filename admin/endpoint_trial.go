@@ -43,7 +43,7 @@ func (a *Admin) TestEndpoint(ctx context.Context, name string, sample Sample, fr
 	if err != nil {
 		return Trial{}, err
 	}
-	client := send.NewClient(a.target.Sending)
+	client := send.NewClient(a.latest().Sending)
 	defer client.Close()
 	r := client.Send(ctx, ep, ev, send.History{})
 	trial := Trial{OK: r.OK(), EventID: ev.ID, DurationMS: r.Duration.Milliseconds(), Error: r.Error, Response: r.Response}

@@ -63,19 +63,26 @@ type Config struct {
 	Warnings []string
 
 	settings []Setting
+
+	// What it was loaded from.
+	environ []string
+	files   secretFiles
+	paths   map[string]string
 }
 
 // Load reads an environment in the form of os.Environ. Its error has a line
 // for each wrong variable, and never shows a secret.
-func Load(environ []string) (*Config, error) {
-	env := readEnvironment(environ)
+func Load(environ []string) (*Config, error) { return loadWith(environ, nil) }
+
+func loadWith(environ []string, read secretFiles) (*Config, error) {
+	env := readEnvironment(environ, read)
 	var v variables
 	lookuper := envconfig.PrefixLookuper(prefix, envconfig.MapLookuper(env.values))
 	if err := envconfig.ProcessWith(context.Background(), &envconfig.Config{Target: &v, Lookuper: lookuper}); err != nil {
 		return nil, err
 	}
 
-	c := &Config{Warnings: env.warnings()}
+	c := &Config{Warnings: env.warnings(), environ: environ, files: env.files, paths: env.paths}
 	c.parse(env, v)
 	c.parseEndpoint(env, v.Endpoint)
 	c.parseProxies(env, environ)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -22,26 +23,34 @@ type environment struct {
 	problems []error
 	// unreadable secrets have been reported, and need not be called missing too.
 	unreadable []string
+	// files and paths are by the name of their _FILE variable.
+	files secretFiles
+	paths map[string]string
 }
 
-func readEnvironment(environ []string) *environment {
-	env := &environment{values: map[string]string{}}
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(strings.ToUpper(name), prefix) {
-			continue
-		}
-		// The last entry wins, as in os/exec, even when it is empty.
-		if env.values[name] = strings.TrimSpace(value); env.values[name] == "" {
-			delete(env.values, name)
-		}
-	}
+// readEnvironment reads the files too, but for those that have been read already.
+func readEnvironment(environ []string, read secretFiles) *environment {
+	env := &environment{values: lookUpAll(environ), files: secretFiles{}, paths: map[string]string{}}
+	maps.Copy(env.files, read)
+	maps.DeleteFunc(env.values, func(name, value string) bool {
+		return value == "" || !strings.HasPrefix(strings.ToUpper(name), prefix)
+	})
 	for _, v := range (variables{}).list() {
 		if v.secret && env.has(v.name+fileSuffix) {
 			env.readTwin(v.name)
 		}
 	}
 	return env
+}
+
+// lookUpAll trims each value. The last entry of a name wins, as in os/exec, even when it is empty.
+func lookUpAll(environ []string) map[string]string {
+	values := map[string]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		values[name] = strings.TrimSpace(value)
+	}
+	return values
 }
 
 func (env *environment) has(name string) bool {
@@ -76,12 +85,23 @@ func (env *environment) readTwin(name string) {
 	if env.has(name) {
 		err = fmt.Errorf("is set, and so is %s: keep one of them", name)
 	} else {
-		env.values[name], err = ReadSecretFile(env.values[name+fileSuffix])
+		env.values[name], err = env.readFile(name + fileSuffix)
 	}
 	if err != nil {
 		env.check(name, err)
 		env.unreadable = append(env.unreadable, name)
 	}
+}
+
+func (env *environment) readFile(twin string) (string, error) {
+	env.paths[twin] = env.values[twin]
+	if _, read := env.files[twin]; !read {
+		env.files[twin] = readSecretFile(env.paths[twin])
+	}
+	if problem := env.files[twin].problem; problem != "" {
+		return "", errors.New(problem)
+	}
+	return env.files[twin].text, nil
 }
 
 // ReadSecretFile is ReadSecret of a file.

@@ -12,7 +12,7 @@ func Lookup(environ []string, name string) (value, source string, err error) {
 	twin := name + fileSuffix
 	env := readEnvironment(slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		return !strings.HasPrefix(entry, name+"=") && !strings.HasPrefix(entry, twin+"=")
-	}))
+	}), nil)
 	if source = name; env.has(twin) {
 		source = twin
 	}

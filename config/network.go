@@ -25,11 +25,7 @@ func (c *Config) parseNetwork(env *environment, v variables) {
 
 // parseProxies reads the standard variables. Go would go without a proxy, in silence, where it can't read one.
 func (c *Config) parseProxies(env *environment, environ []string) {
-	values := map[string]string{}
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		values[name] = strings.TrimSpace(value)
-	}
+	values := lookUpAll(environ)
 	lookUp := func(name string) (string, string) {
 		if lower := strings.ToLower(name); values[lower] != "" {
 			name = lower // which comes first, as in curl

@@ -27,10 +27,10 @@ func (p *process) define(rows []store.Endpoint) []*definition {
 			d.route = endpoint.Route{Tenant: row.Tenant, Types: endpoint.Patterns{"*"}}
 		}
 		if row.Name == endpoint.DefaultName {
-			if d.endpoint = p.Endpoint; d.endpoint == nil {
+			if d.endpoint = p.defaultEndpoint.Load(); d.endpoint == nil {
 				d.problem = store.ReasonUnset
 			}
-		} else if err := d.open(p.Keys); err != nil {
+		} else if err := d.open(p.secrets.Load().Keys); err != nil {
 			d.problem = err.Error()
 		}
 		definitions[i] = d

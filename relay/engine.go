@@ -80,6 +80,7 @@ type engine struct {
 	inFlight                 int
 	busyLanes                int
 	doubtful, doubtfulWeight int
+	windingDown              bool // the term is about to end
 	stopping                 bool
 	lease                    time.Time // no request starts after this
 

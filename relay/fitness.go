@@ -43,7 +43,7 @@ func (p *process) checkFit(ctx context.Context, st *store.Store) (source.Server,
 	}
 	found, err := st.HasEndpoints(ctx)
 	// Once there is a slot, waiting for an endpoint would hold WAL.
-	if err == nil && !found && p.Endpoint == nil && cp.Slot == "" {
+	if err == nil && !found && p.defaultEndpoint.Load() == nil && cp.Slot == "" {
 		err = setup.ErrNoEndpoint
 	}
 	return server, err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -20,8 +21,9 @@ import (
 // Options configure Run.
 type Options struct {
 	setup.Target
-	Migrate         bool
-	Endpoint        *endpoint.Endpoint // the default endpoint, or nil
+	Migrate bool
+	// Secrets returns the same pointer until they change. They override the target's.
+	Secrets         func() *Secrets
 	MaxInFlight     int
 	ShutdownTimeout time.Duration
 	// Drain makes Run return once all that is due has been tried.
@@ -46,6 +48,9 @@ type process struct {
 	name     string
 	settings string // a fingerprint of all that decides routing and sending
 
+	secrets         atomic.Pointer[Secrets]
+	defaultEndpoint atomic.Pointer[endpoint.Endpoint] // nil if there is none
+
 	// newcomer is true until the relay has had its one chance to take over.
 	newcomer  bool
 	installed bool // the relay has seen its schema
@@ -65,12 +70,9 @@ func Run(ctx context.Context, o Options, log *zap.Logger) error {
 		client: send.NewClient(o.Sending),
 		name:   fmt.Sprintf("%s (pid %d)", host, os.Getpid()),
 		// Without an endpoint it could only collect, so it never displaces a relay that sends.
-		newcomer: o.Endpoint != nil,
+		newcomer: o.Secrets().Endpoint != nil,
 	}
 	defer p.client.Close()
-	if o.Endpoint != nil {
-		p.settings = fmt.Sprint(o.Endpoint.Fingerprint(), o.Adoption)
-	}
 	defer context.AfterFunc(ctx, func() { o.Monitor.update(func() { o.Monitor.stopping = true }) })()
 	err := p.supervise(ctx)
 	if err == nil {
@@ -88,12 +90,15 @@ func (p *process) run(ctx context.Context) error {
 		p.streamed = false
 		p.state.setLeading(false)
 		p.Monitor.expectOnly(mainLoop)
+		p.move()
 		err := p.standBy(ctx)
 		if err == nil {
 			p.Monitor.expectOnly(mainLoop)
 			err = p.lead(ctx)
 		}
-		p.Monitor.unsettle(connecting)
+		if !p.moved() { // a reconnection for a rotation is no lapse, unless it fails
+			p.Monitor.unsettle(connecting)
+		}
 		switch {
 		case errors.Is(err, errDrained):
 			return nil
@@ -102,7 +107,7 @@ func (p *process) run(ctx context.Context) error {
 				p.log.Warn("could not record everything before stopping; the rest will be sent again", zap.Error(err))
 			}
 			return nil
-		case err == nil:
+		case err == nil, errors.Is(err, errReconnect):
 			continue
 		}
 

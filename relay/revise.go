@@ -74,7 +74,7 @@ func (e *engine) redefine(l *lane, d *definition, now time.Time) {
 	l.definition, l.disable = d, ""
 	// The command may have put rows in order, and events are admitted before the next poll can tell.
 	l.orderedRows = true
-	if old.ID != 0 && (old.State != d.State || !bytes.Equal(old.Sealed, d.Sealed)) {
+	if old.ID != 0 && (old.State != d.State || !bytes.Equal(old.Sealed, d.Sealed) || d.Sealed == nil && old.endpoint != d.endpoint) {
 		// Someone has probably fixed it, and expects it to be tried now, but not with the whole backlog at once.
 		l.health, l.hung, l.cursor = health{window: 2}, false, store.Cursor{}
 		l.restart(now)

@@ -30,6 +30,9 @@ func (e *engine) roomForDoubt() bool {
 
 // admits reports whether the lane's share allows its next request. If not, the lane is sure to be offered again.
 func (e *engine) admits(l *lane, now time.Time) bool {
+	if e.windingDown && l.hung {
+		return false // until the next term
+	}
 	crowded := len(e.lanes) > 1 && e.inFlight >= e.maxInFlight-e.maxInFlight/8
 	if crowded && l.inFlight > 0 && l.inFlight*2*e.busyLanes >= e.maxInFlight {
 		return false // until one of its own requests ends

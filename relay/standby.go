@@ -30,13 +30,18 @@ func (p *process) standBy(ctx context.Context) error {
 	evictAt := time.Now()
 	for began, checked := time.Now(), false; ; checked = true {
 		p.Monitor.expectOnly(mainLoop)
+		if p.rotate(); p.moved() {
+			return errReconnect
+		}
 		l, err := st.Leadership(ctx)
 		if err != nil {
 			return err
 		}
 		p.Monitor.heard()
-		if !l.Held && (l.Successor == "" || l.Successor == p.settings) {
-			p.Monitor.unsettle("taking the lead")
+		if p.mayLead(l) {
+			if l.Successor != p.name {
+				p.Monitor.unsettle("taking the lead")
+			}
 			return nil
 		}
 		if !checked {

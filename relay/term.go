@@ -35,6 +35,7 @@ type term struct {
 	synchronous     atomic.Bool                   // commits wait for a standby
 	awaitingStandby atomic.Bool                   // the feeder holds such a commit
 	progress        progress                      // the watcher's
+	movedAt         time.Time                     // when the watcher saw a new database URL
 
 	sampleMu sync.Mutex
 	sample   source.Server // the next horizon, once the stream has passed it
@@ -78,8 +79,12 @@ func (t *term) release(ctx context.Context) {
 	if stream == nil {
 		return
 	}
+	stopping := ctx.Err() != nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
 	defer cancel()
+	if !stopping {
+		t.reserveLead(ctx)
+	}
 	if err := t.ledger.SaveReleased(ctx, stream.Confirmed()); err != nil {
 		t.log.Debug("could not record the slot's last position", zap.Error(err))
 	}
@@ -128,7 +133,7 @@ func (t *term) prepare(ctx context.Context, st *store.Store) (err error) {
 		return err
 	}
 
-	if err := t.ledger.SaveDefault(ctx, t.Endpoint); err != nil {
+	if err := t.ledger.SaveDefault(ctx, t.defaultEndpoint.Load()); err != nil {
 		return err
 	}
 	if t.engine, err = t.newEngine(ctx); err != nil {

@@ -64,6 +64,12 @@ func (t *term) check(ctx context.Context) (reason string, err error) {
 		reason = "a relay with other settings has started"
 	}
 
+	if reconnect, err := t.followRotation(ctx); err != nil {
+		return "", err
+	} else if reconnect && reason == "" {
+		reason = errReconnect.Error()
+	}
+
 	t.engine.announce(l.Revision) // the stream does too, unless it lags
 
 	server, err := source.Inspect(ctx, t.ledger.Pool())

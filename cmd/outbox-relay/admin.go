@@ -12,11 +12,12 @@ import (
 	"github.com/outbox-relay/outbox-relay/admin/web"
 	"github.com/outbox-relay/outbox-relay/config"
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/setup"
 )
 
 // serveAdmin starts the admin listener. current returns the settings, with their latest secrets.
 func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Logger) (stop func(), _ error) {
-	a, err := admin.OpenShared(target(current()))
+	a, err := admin.OpenShared(func() setup.Target { return target(current()) })
 	if err != nil {
 		return nil, err
 	}

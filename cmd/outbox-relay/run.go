@@ -39,6 +39,8 @@ func (c runCmd) run(ctx context.Context) error {
 	// net/http logs a receiver's stray bytes there, and they may echo a secret.
 	stdlog.SetOutput(io.Discard)
 	paceCollector()
+	live := config.NewLive(cfg)
+	go followFiles(ctx, live, log)
 	monitor := relay.NewMonitor()
 	stopProbes, err := c.serveProbes(cfg.HTTPAddr, monitor, log)
 	if err != nil {
@@ -46,7 +48,7 @@ func (c runCmd) run(ctx context.Context) error {
 	}
 	defer stopProbes()
 	if cfg.Admin.Token != "" && !c.Drain {
-		stop, err := serveAdmin(ctx, func() *config.Config { return cfg }, log)
+		stop, err := serveAdmin(ctx, live.Current, log)
 		if err != nil {
 			return err
 		}
@@ -54,7 +56,7 @@ func (c runCmd) run(ctx context.Context) error {
 	}
 	defer context.AfterFunc(ctx, func() { log.Info("stopping", zap.Duration("within", cfg.ShutdownTimeout)) })()
 	return relay.Run(ctx, relay.Options{
-		Target: target(cfg), Migrate: cfg.Migrate, Endpoint: cfg.Endpoint, MaxInFlight: cfg.MaxInFlight,
+		Target: target(cfg), Migrate: cfg.Migrate, Secrets: latestSecrets(live), MaxInFlight: cfg.MaxInFlight,
 		ShutdownTimeout: cfg.ShutdownTimeout, Drain: c.Drain, Monitor: monitor,
 	}, log)
 }

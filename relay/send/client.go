@@ -2,11 +2,10 @@
 package send
 
 import (
-	"crypto/x509"
 	"net"
 	"net/netip"
 	"net/url"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -39,16 +38,18 @@ type Client struct {
 	network   Network
 	proxyFor  func(*url.URL) (*url.URL, error)
 	dialer    net.Dialer
-	roots     func() *x509.CertPool // nil for the system's alone
+	trust     atomic.Pointer[trust]
 	idle      pool
 }
 
 // NewClient returns a client, which must be closed.
 func NewClient(o Options) *Client {
-	return &Client{
-		userAgent: []string{o.UserAgent}, network: o.Network, proxyFor: o.Proxy.ProxyFunc(), roots: sync.OnceValue(o.loadRoots),
+	c := &Client{
+		userAgent: []string{o.UserAgent}, network: o.Network, proxyFor: o.Proxy.ProxyFunc(),
 		idle: pool{most: max(o.MaxInFlight, 1), byKey: map[poolKey][]*conn{}},
 	}
+	c.SetTLS(o.TLS)
+	return c
 }
 
 // Close closes the idle connections. Call it once every Send has returned.

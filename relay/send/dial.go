@@ -24,10 +24,11 @@ type path struct {
 	proxy *url.URL // nil: direct
 	// pinned means that the proxy is given a checked address, and not the name.
 	pinned bool
+	trust  *trust // as it was before any dial
 }
 
 func (c *Client) pathTo(ep *endpoint.Endpoint) path {
-	p := path{ep: ep}
+	p := path{ep: ep, trust: c.trust.Load()}
 	if c.network.Proxy.HTTPProxy != "" || c.network.Proxy.HTTPSProxy != "" {
 		p.proxy, _ = c.proxyFor(ep.URL) // it fails only under CGI
 		_, notAddress := netip.ParseAddr(ep.URL.Hostname())
@@ -45,7 +46,7 @@ func (p path) forwarder() *url.URL {
 }
 
 func (p path) poolKey() poolKey {
-	key := poolKey{scheme: p.ep.URL.Scheme, host: p.ep.URL.Host, guarded: p.ep.Stored}
+	key := poolKey{scheme: p.ep.URL.Scheme, host: p.ep.URL.Host, guarded: p.ep.Stored, trust: p.trust}
 	if p.ep.TLS != nil {
 		key.tls = p.ep.TLS.ID
 	}

@@ -55,7 +55,7 @@ func (s sender) send(ev *event.Event) Result {
 }
 
 func (s sender) trust(server *httptest.Server) {
-	s.roots = Network{TLS: &endpoint.TLS{CA: []*x509.Certificate{server.Certificate()}}}.loadRoots
+	s.SetTLS(&endpoint.TLS{CA: []*x509.Certificate{server.Certificate()}, ID: server.URL})
 }
 
 func serve(t testing.TB, handler http.HandlerFunc) *httptest.Server {

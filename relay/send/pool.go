@@ -13,6 +13,7 @@ const idleTimeout = 55 * time.Second
 type poolKey struct {
 	scheme, host string
 	tls          string // names the endpoint's own certificates
+	trust        *trust // the relay's
 	guarded      bool   // it has been through the address guard
 }
 

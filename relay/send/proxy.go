@@ -34,7 +34,7 @@ func (c *Client) dialProxy(ctx context.Context, proxy *url.URL) (net.Conn, error
 	host, port := hostPort(proxy)
 	conn, err := c.dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, port))
 	if err == nil && proxy.Scheme == "https" {
-		conn, err = handshake(ctx, conn, &tls.Config{ServerName: host, RootCAs: c.roots()})
+		conn, err = handshake(ctx, conn, &tls.Config{ServerName: host, RootCAs: c.trust.Load().roots()})
 	}
 	if err != nil {
 		return nil, proxyError{err}

@@ -5,19 +5,33 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
+	"sync"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
-func (n Network) loadRoots() *x509.CertPool {
-	if n.TLS == nil || len(n.TLS.CA) == 0 {
+// trust is the relay's own authorities and client certificate.
+type trust struct {
+	tls   *endpoint.TLS         // may be nil
+	roots func() *x509.CertPool // nil for the system's alone
+}
+
+// SetTLS replaces Network.TLS. Later requests use no connection that was made with another.
+func (c *Client) SetTLS(t *endpoint.TLS) {
+	if old := c.trust.Load(); old == nil || old.tls != t && (old.tls == nil || t == nil || old.tls.ID != t.ID) {
+		c.trust.Store(&trust{t, sync.OnceValue(func() *x509.CertPool { return loadRoots(t) })})
+	}
+}
+
+func loadRoots(t *endpoint.TLS) *x509.CertPool {
+	if t == nil || len(t.CA) == 0 {
 		return nil
 	}
 	pool, err := x509.SystemCertPool()
 	if err != nil {
 		pool = x509.NewCertPool()
 	}
-	return withCertificates(pool, n.TLS.CA)
+	return withCertificates(pool, t.CA)
 }
 
 func withCertificates(pool *x509.CertPool, certificates []*x509.Certificate) *x509.CertPool {
@@ -29,13 +43,14 @@ func withCertificates(pool *x509.CertPool, certificates []*x509.Certificate) *x5
 
 // tlsConfig lets an endpoint's own CA and client certificate each replace the relay's.
 func (c *Client) tlsConfig(ep *endpoint.Endpoint, host string) *tls.Config {
+	own := c.trust.Load()
 	config := &tls.Config{ServerName: host, NextProtos: []string{"http/1.1"}}
 	if ep.TLS != nil && len(ep.TLS.CA) > 0 {
 		config.RootCAs = withCertificates(x509.NewCertPool(), ep.TLS.CA)
 	} else {
-		config.RootCAs = c.roots()
+		config.RootCAs = own.roots()
 	}
-	for _, t := range []*endpoint.TLS{c.network.TLS, ep.TLS} {
+	for _, t := range []*endpoint.TLS{own.tls, ep.TLS} {
 		if t != nil && t.Client != nil {
 			// From Certificates, crypto/tls would send none in silence where the receiver lists other issuers.
 			config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return t.Client, nil }

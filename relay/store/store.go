@@ -54,12 +54,13 @@ func Open(url, schema, application string, conns int32) (*Store, error) {
 	return open(cfg, schema, conns)
 }
 
-// OpenOnDemand is Open for occasional work: a connection is closed soon after its last use.
-func OpenOnDemand(url, schema, application string, conns int32) (*Store, error) {
-	cfg, err := ParseURL(url, application)
+// OpenOnDemand is Open for occasional work: a connection is closed soon after its last use. The URL may change.
+func OpenOnDemand(url func() string, schema, application string, conns int32) (*Store, error) {
+	cfg, err := ParseURL(url(), application)
 	if err != nil {
 		return nil, err
 	}
+	follow(cfg, url, application)
 	cfg.MaxConnIdleTime, cfg.HealthCheckPeriod = 10*time.Second, 2*time.Second
 	return open(cfg, schema, conns)
 }
