@@ -42,6 +42,9 @@ type relation struct {
 // confirmed behind it: a transaction's commit record while inside it, so that
 // the server would send it again, and its end once it is complete.
 func (d *decoder) decode(data []byte) (Item, pglogrepl.LSN, error) {
+	if len(data) > 0 && data[0] == byte(pglogrepl.MessageTypeInsert) {
+		return d.insert(data)
+	}
 	message, err := pglogrepl.Parse(data)
 	if err != nil {
 		return Item{}, 0, fmt.Errorf("decode a pgoutput message: %w", err)
@@ -64,11 +67,19 @@ func (d *decoder) decode(data []byte) (Item, pglogrepl.LSN, error) {
 			revision, _ := strconv.ParseInt(string(m.Content), 10, 64)
 			d.revision = max(d.revision, revision)
 		}
-	case *pglogrepl.InsertMessage:
-		d.position.Ordinal++
-		if r := d.relations[m.RelationID]; r != nil && d.position.After(d.after) {
-			return d.item(r, m.Tuple), d.position.LSN, nil
-		}
+	}
+	return Item{}, 0, nil
+}
+
+func (d *decoder) insert(message []byte) (Item, pglogrepl.LSN, error) {
+	var room [16][]byte
+	relationID, columns, err := parseInsert(message, room[:0])
+	if err != nil {
+		return Item{}, 0, fmt.Errorf("decode a pgoutput message: %w", err)
+	}
+	d.position.Ordinal++
+	if r := d.relations[relationID]; r != nil && d.position.After(d.after) {
+		return d.item(r, columns), d.position.LSN, nil
 	}
 	return Item{}, 0, nil
 }
@@ -113,11 +124,11 @@ func (t *Table) place(f field, streamed []*pglogrepl.RelationMessageColumn) int 
 	return at
 }
 
-func (d *decoder) item(rel *relation, tuple *pglogrepl.TupleData) Item {
+func (d *decoder) item(rel *relation, columns [][]byte) Item {
 	r := row{payloadType: rel.payloadType}
 	for f, at := range rel.index {
 		if at >= 0 {
-			r.values[f] = tuple.Columns[at].Data
+			r.values[f] = columns[at]
 		}
 	}
 	e := r.event()

@@ -51,7 +51,7 @@ const (
 	maxHeaders = 64 << 10
 )
 
-// event builds the row's event, which takes over its bytes. No row fails: one
+// event builds the row's event, which copies its bytes. No row fails: one
 // that can't be sent becomes an event with a Problem, and is safe to store.
 // Only an adopted table can hold such a row, as the relay's own has constraints.
 func (r *row) event() *event.Event {
@@ -60,8 +60,8 @@ func (r *row) event() *event.Event {
 		Type:    string(r.values[fieldType]),
 		Key:     string(r.values[fieldKey]),
 		Tenant:  string(r.values[fieldTenant]),
-		Payload: r.values[fieldPayload],
-		Headers: r.values[fieldHeaders],
+		Payload: bytes.Clone(r.values[fieldPayload]),
+		Headers: bytes.Clone(r.values[fieldHeaders]),
 	}
 	var problems []string
 	problem := func(text string) { problems = append(problems, text) }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -88,15 +87,14 @@ func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID int64, s Selection,
 
 	var items []Item
 	var writer, total int64
+	targets := append(make([]any, fieldCount), &writer, &total)
 	size := 0
 	for rows.Next() {
 		r := row{payloadType: rows.FieldDescriptions()[fieldPayload].DataTypeOID}
-		if err := rows.Scan(append(make([]any, fieldCount, fieldCount+2), &writer, &total)...); err != nil {
+		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		for f, value := range rows.RawValues()[:fieldCount] {
-			r.values[f] = bytes.Clone(value)
-		}
+		copy(r.values[:], rows.RawValues())
 		e := r.event()
 		items = append(items, Item{Event: e, Writer: writer, Adopted: t.Adopted, MayRepeat: true})
 		if size += e.Size(); len(items) == batchItems || size >= batchBytes {
