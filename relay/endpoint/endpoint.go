@@ -41,8 +41,6 @@ type Endpoint struct {
 	Headers http.Header
 	// TLS is nil unless the endpoint has its own CA or client certificate.
 	TLS *TLS
-	// SignerHeaders is how many headers its signer sets, so that a request's map need not grow.
-	SignerHeaders int
 
 	secrets []string      // the newest first
 	user    *url.Userinfo // what the URL had

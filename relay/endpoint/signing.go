@@ -39,10 +39,8 @@ func (e *Endpoint) setSigning(s Settings) (problems Problems) {
 	}
 	config := signer.Config{Dialect: e.Dialect, Secrets: e.secrets[:1], Options: options, Raw: e.Format == Raw}
 	e.signer, err = config.NewSigner()
-	if err == nil {
-		sample := http.Header{}
-		err = e.signer.Sign(sample, signer.Message{ID: "id", Type: "type", CreatedAt: time.Now()})
-		e.SignerHeaders = len(sample)
+	if err == nil { // an option may be one that no header can hold
+		err = e.signer.Sign(http.Header{}, signer.Message{ID: "id", Type: "type", CreatedAt: time.Now()})
 	}
 	problems.add("secret", err)
 	if config.Secrets = e.secrets; len(e.secrets) > 1 {

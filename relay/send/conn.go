@@ -3,6 +3,7 @@ package send
 import (
 	"bufio"
 	"container/list"
+	"context"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -22,13 +23,16 @@ type conn struct {
 	limit  io.LimitedReader // on what one response may take
 	in     *bufio.Reader
 
+	watched <-chan struct{} // of the context whose end aborts it
+	unwatch func() bool
+
 	key       poolKey
-	idleSince time.Time
+	idleSince time.Time // zero: it is new
 	idleAt    *list.Element
 }
 
 func newConn(nc net.Conn, key poolKey) (*conn, error) {
-	c := &conn{Conn: nc, key: key}
+	c := &conn{Conn: nc, key: key, unwatch: func() bool { return false }}
 	for secure, ok := nc.(*tls.Conn); ok; secure, ok = nc.(*tls.Conn) {
 		nc = secure.NetConn()
 	}
@@ -39,8 +43,39 @@ func newConn(nc net.Conn, key poolKey) (*conn, error) {
 	return c, err
 }
 
+// abortWith has the end of ctx abort the connection. Requests share a context,
+// so the watch is left in place for the next.
+func (c *conn) abortWith(ctx context.Context) {
+	if c.watched != ctx.Done() {
+		c.unwatch()
+		c.watched, c.unwatch = ctx.Done(), context.AfterFunc(ctx, func() { _ = c.socket.Close() })
+	}
+}
+
 // abort hangs up without the goodbye of TLS, which could block.
-func (c *conn) abort() { _ = c.socket.Close() }
+func (c *conn) abort() {
+	c.unwatch()
+	_ = c.socket.Close()
+}
+
+// ask writes a request and, on a connection known to have been silent, waits
+// until there is something to read. A read at once would be a system call in vain.
+func (c *conn) ask(request []byte) (err error) {
+	written := false
+	// The next read meets whatever ended the wait.
+	waitErr := c.raw.Read(func(uintptr) (done bool) {
+		if written {
+			return true
+		}
+		_, err = c.Write(request)
+		written = true
+		return err != nil || c.idleSince.IsZero()
+	})
+	if !written {
+		return waitErr
+	}
+	return err
+}
 
 // Whatever a receiver says between requests, such as a second 200, must never
 // be taken for the answer to the next one: that event would be lost. So a

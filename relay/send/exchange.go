@@ -23,16 +23,18 @@ const (
 type exchange struct {
 	path     path
 	deadline time.Time
+	header   http.Header
 	head     []byte   // with the body, if that is small
 	body     [][]byte // otherwise
 	pieces   [3][]byte
 }
 
-var exchanges = sync.Pool{New: func() any { return new(exchange) }}
+var exchanges = sync.Pool{New: func() any { return &exchange{header: http.Header{}} }}
 
 func (x *exchange) release() {
 	if cap(x.head) <= 2*oneWrite {
-		*x = exchange{head: x.head[:0]}
+		clear(x.header)
+		*x = exchange{header: x.header, head: x.head[:0]}
 		exchanges.Put(x)
 	}
 }
@@ -75,13 +77,13 @@ func (c *Client) roundTrip(ctx context.Context, x *exchange) (Result, error) {
 // converse makes the request on a connection, and then keeps or closes that.
 func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Result, heard bool, err error) {
 	_ = cn.SetDeadline(x.deadline)
-	unwatch := context.AfterFunc(ctx, cn.abort)
+	cn.abortWith(ctx)
 	// A receiver may answer, with 413 for one, before it has read a large request, and never read the rest.
 	// So the answer is read beside the writing, and whatever becomes of it.
 	var writing chan error
 	var writeErr error
 	if x.body == nil {
-		_, writeErr = cn.Write(x.head)
+		writeErr = cn.ask(x.head)
 	} else {
 		writing = make(chan error, 1)
 		go func() {
@@ -91,10 +93,12 @@ func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Re
 		}()
 	}
 
+	cn.limit.N = maxResponseHeaders
+	_, err = cn.in.Peek(1)
+	heard = err == nil
 	reusable := false
-	resp, err := readHead(cn)
-	if heard = cn.limit.N < maxResponseHeaders; err == nil {
-		result, reusable = readResponse(x, cn, resp)
+	if heard {
+		result, reusable, err = readResponse(x, cn)
 	}
 	if writing != nil {
 		// One that accepts first and reads later must get it all, since it won't be sent again.
@@ -106,23 +110,10 @@ func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Re
 			result, err = Result{}, writeErr // it was we who cut the request short
 		}
 	}
-	if unwatch() && reusable && writeErr == nil && cn.drained() {
+	if ctx.Err() == nil && reusable && writeErr == nil && cn.drained() {
 		c.idle.put(cn, time.Now())
 	} else {
 		cn.abort()
 	}
 	return result, heard, err
-}
-
-// readHead reads up to the body of the final response.
-func readHead(cn *conn) (*http.Response, error) {
-	for cn.limit.N = maxResponseHeaders; ; {
-		resp, err := http.ReadResponse(cn.in, nil)
-		switch {
-		case err != nil && cn.limit.N == 0:
-			return nil, errors.New("the response's headers exceed 64 KiB")
-		case err != nil || resp.StatusCode/100 != 1 || resp.StatusCode == http.StatusSwitchingProtocols:
-			return resp, err
-		}
-	}
 }

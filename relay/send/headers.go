@@ -17,13 +17,12 @@ import (
 
 var contentType = []string{"application/json"}
 
-// header returns a request's headers, all but the dialect's. Requests share
+// addHeaders adds a request's headers, all but the dialect's. Requests share
 // the value slices, which are only read.
-func (c *Client) header(ep *endpoint.Endpoint, ev *event.Event) (http.Header, error) {
-	h := make(http.Header, 2+len(ep.Headers)+ep.SignerHeaders)
+func (c *Client) addHeaders(h http.Header, ep *endpoint.Endpoint, ev *event.Event) error {
 	if len(ev.Headers) > 0 {
 		if err := addEventHeaders(h, ep, ev.Headers); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if h["User-Agent"] == nil {
@@ -31,7 +30,7 @@ func (c *Client) header(ep *endpoint.Endpoint, ev *event.Event) (http.Header, er
 	}
 	h["Content-Type"] = contentType
 	maps.Copy(h, ep.Headers)
-	return h, nil
+	return nil
 }
 
 func addEventHeaders(h http.Header, ep *endpoint.Endpoint, object []byte) error {

@@ -84,6 +84,7 @@ func (p *pool) trim(keep int, before time.Time) {
 	}
 	p.mu.Unlock()
 	for _, c := range closing {
+		c.unwatch()
 		_ = c.Close()
 	}
 }

@@ -23,9 +23,30 @@ const (
 	maxDrainTime = 250 * time.Millisecond
 )
 
-// readResponse lets the status code decide, whatever becomes of the body. It
+// readResponse reads the answer that has begun to arrive.
+func readResponse(x *exchange, cn *conn) (result Result, reusable bool, err error) {
+	arrived, _ := cn.in.Peek(cn.in.Buffered())
+	if result.Status = plainAcceptance(arrived); result.Status != 0 {
+		_, err = cn.in.Discard(len(arrived))
+		return result, true, err
+	}
+	for {
+		resp, err := http.ReadResponse(cn.in, nil)
+		switch {
+		case err != nil && cn.limit.N == 0:
+			return result, false, errors.New("the response's headers exceed 64 KiB")
+		case err != nil:
+			return result, false, err
+		case resp.StatusCode/100 != 1 || resp.StatusCode == http.StatusSwitchingProtocols:
+			result, reusable = outcome(x, cn, resp)
+			return result, reusable, nil
+		}
+	}
+}
+
+// outcome lets the status code decide, whatever becomes of the body. It
 // never closes that, which would read it to its end however far that is.
-func readResponse(x *exchange, cn *conn, resp *http.Response) (result Result, reusable bool) {
+func outcome(x *exchange, cn *conn, resp *http.Response) (result Result, reusable bool) {
 	ep := x.path.ep
 	result.Status = resp.StatusCode
 	if !result.OK() {

@@ -58,12 +58,13 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 	if ev.Problem != "" {
 		return Result{}, errors.New(ev.Problem)
 	}
-	header, err := c.header(ep, ev)
+	x := exchanges.Get().(*exchange)
+	defer x.release()
+	header := x.header
+	err := c.addHeaders(header, ep, ev)
 	if err != nil {
 		return Result{}, err
 	}
-	x := exchanges.Get().(*exchange)
-	defer x.release()
 	x.path, x.deadline = c.pathTo(ep), start.Add(ep.Timeout)
 
 	// Each attempt is signed afresh: receivers refuse an old timestamp.
