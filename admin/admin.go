@@ -15,6 +15,8 @@ type Admin struct {
 	// latest is the target with its latest secrets: the URLs, the keys and the certificates.
 	latest func() setup.Target
 	store  *store.Store
+	// only is the tenant that it is confined to, or empty.
+	only string
 }
 
 // Open prepares to connect to the target.

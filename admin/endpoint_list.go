@@ -110,7 +110,7 @@ func (a *Admin) listing(ctx context.Context, name string) (store.Listing, error)
 	if name != endpoint.DefaultName && !endpointName.MatchString(name) {
 		return store.Listing{}, checkEndpointName(name)
 	}
-	rows, err := a.store.ListEndpoints(ctx, store.EndpointQuery{Name: name, Limit: 1})
+	rows, err := a.store.ListEndpoints(ctx, store.EndpointQuery{Name: name, Tenant: a.only, Limit: 1})
 	switch {
 	case err != nil:
 		return store.Listing{}, err

@@ -31,7 +31,7 @@ func (a *Admin) RemoveEndpoint(ctx context.Context, name string, progress Progre
 		}
 	}
 	// A disabled one stays so, and collects nothing.
-	if _, err := a.store.SetEndpointState(ctx, name, row.ID, store.Paused, "its removal was begun: `outbox-relay endpoints remove` finishes it"); err != nil {
+	if _, err := a.store.SetEndpointState(ctx, name, row.ID, store.Paused, store.ReasonRemoving); err != nil {
 		return removed, err
 	}
 	pending, dead, err := a.store.EndpointWork(ctx, name)

@@ -162,6 +162,18 @@ func (a *Admin) readyToSeal(ctx context.Context, migrate bool) error {
 	if err := a.store.RequireLatest(ctx); err != nil {
 		return err
 	}
+	if a.only != "" {
+		return a.sampleKeys(ctx)
+	}
 	_, err := a.checkKeys(ctx)
+	return err
+}
+
+// sampleKeys is checkKeys on one endpoint. It finds a replica with the wrong key, at a cost that customers may cause.
+func (a *Admin) sampleKeys(ctx context.Context) error {
+	rows, err := a.store.StoredEndpoints(ctx, "", 1)
+	if err == nil && len(rows) > 0 {
+		_, err = a.open(rows[0])
+	}
 	return err
 }

@@ -20,8 +20,8 @@ func (a *Admin) PauseEndpoint(ctx context.Context, name, reason string) (Endpoin
 	if err != nil {
 		return Endpoint{}, err
 	}
-	// The relay's own pause of the default endpoint ends by itself, and an operator's must not.
-	if row.State != store.Paused || reason != "" || row.Reason == store.ReasonUnset {
+	// The relay's own pause of the default endpoint ends by itself, and a tenant can end its own. An operator's must last.
+	if row.State != store.Paused || reason != "" || row.Reason == store.ReasonUnset || row.Reason == store.ReasonPortal {
 		err = a.setState(ctx, &row, store.Paused, cmp.Or(reason, "it was paused by an operator"))
 	}
 	return describe(row), err

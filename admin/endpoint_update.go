@@ -55,7 +55,7 @@ func (a *Admin) RotateSecret(ctx context.Context, name string, r Rotation) (Save
 			if err == nil && (s.Secret == old || s.Secret == "") {
 				err = invalid("secret", "is not a new secret: give another, or leave it out to have one made")
 			}
-		case strings.HasPrefix(old, "whsk_") && canPair(dialect):
+		case isKeyPair(dialect, old):
 			// The receiver verifies with a public key, and could do nothing with a shared secret.
 			s.Secret, public, err = signer.GenerateKeyPair(dialect)
 		default:
@@ -77,7 +77,10 @@ func (a *Admin) RotateSecret(ctx context.Context, name string, r Rotation) (Save
 	return saved, nil
 }
 
-func canPair(d signer.Dialect) bool {
+func isKeyPair(d signer.Dialect, secret string) bool {
+	if !strings.HasPrefix(secret, "whsk_") {
+		return false
+	}
 	_, _, err := signer.GenerateKeyPair(d)
 	return err == nil
 }
@@ -127,7 +130,7 @@ func (a *Admin) openNamed(ctx context.Context, name string) (*opened, error) {
 		return nil, err
 	}
 	row, found := rows[name]
-	if !found {
+	if !found || !a.sees(row.Tenant) {
 		return nil, noEndpoint(name)
 	}
 	return a.open(row)

@@ -30,6 +30,9 @@ func (a *Admin) repair(ctx context.Context, name string) (*store.Repair, error) 
 		return nil, err
 	}
 	r, err := a.store.Repair(ctx, name)
+	if err == nil && !a.sees(r.Tenant) {
+		err = store.ErrNoEndpoint
+	}
 	return r, explainRepair(name, err)
 }
 

@@ -97,7 +97,7 @@ func TestOlderSchemaIsUpgradedOnlyByARoleThatOwnsIt(t *testing.T) {
 	installVersion(w, previous)
 	w.Insert("", "sent")
 	role := newLogin(w, "Relay", "REPLICATION")
-	superuserOf(w).psql(store.GrantRelay("outbox", role.name))
+	w.Exec(fmt.Sprintf(`GRANT USAGE ON SCHEMA outbox TO %q; GRANT ALL ON ALL TABLES IN SCHEMA outbox TO %[1]q`, role.name))
 	require.Contains(t, consult(w, role.env()...).one(t, "fail"), fmt.Sprintf("--from %d --grant-relay %s", previous, role.name))
 	require.Equal(t, 1, w.Command(role.env(), "migrate").Status)
 

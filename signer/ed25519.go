@@ -42,11 +42,19 @@ func GenerateKeyPair(d Dialect) (private, public string, err error) {
 		return "", "", err
 	}
 	private = privatePrefix + base64.StdEncoding.EncodeToString(randomKey())
-	k := r.secret.parse(private)
-	if k == nil {
+	if r.secret.parse(private) == nil {
 		return "", "", fmt.Errorf("the %s dialect has no Ed25519 signatures: use %s", d, Standard)
 	}
-	return private, publicPrefix + base64.StdEncoding.EncodeToString(k.public), nil
+	return private, PublicKey(private), nil
+}
+
+// PublicKey returns the whpk_ key that verifies what a whsk_ key signs. It is empty for any other secret.
+func PublicKey(secret string) string {
+	k := parseEd25519Key(secret)
+	if k == nil {
+		return ""
+	}
+	return publicPrefix + base64.StdEncoding.EncodeToString(k.public)
 }
 
 func parseEd25519Key(secret string) *key {

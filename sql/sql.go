@@ -12,6 +12,9 @@ var outbox string
 //go:embed 0002_emit.sql
 var emit string
 
+//go:embed 0003_portal.sql
+var portal string
+
 // Migrations lists the migrations in order: version n is at index n-1.
 // Each names the relay's schema as {schema}.
-var Migrations = []string{outbox, emit}
+var Migrations = []string{outbox, emit, portal}

@@ -14,7 +14,7 @@ const ahead = 1 << 48
 func (r *Repair) Collect(ctx context.Context) error {
 	return r.change(ctx, "start to catch up", wasDisabled, func(ctx context.Context, c *Change) error {
 		_, err := c.Exec(ctx, c.sql(`UPDATE {schema}.endpoints SET state = 'paused', reason = $2, since_lsn = DEFAULT, revision = $3
-			WHERE name = $1 AND state = 'disabled'`), r.Name, "it is catching up; if that was interrupted, resume it again", c.revise())
+			WHERE name = $1 AND state = 'disabled'`), r.Name, ReasonCatchingUp, c.revise())
 		return err
 	})
 }

@@ -57,8 +57,9 @@ func (s *Store) ClaimFresh(ctx context.Context, environment string) (dropped int
 			WITH deliveries AS (DELETE FROM {schema}.deliveries RETURNING 1),
 				parcels AS (DELETE FROM {schema}.parcels),
 				heals AS (DELETE FROM {schema}.heals),
-				endpoints AS (UPDATE {schema}.endpoints SET state = 'paused', reason = 'the database was claimed as a copy' WHERE state = 'active' AND name <> $1)
-			SELECT count(*), txid_current() FROM deliveries`), endpoint.DefaultName).Scan(&dropped, &xid)
+				endpoints AS (UPDATE {schema}.endpoints SET state = 'paused', reason = 'the database was claimed as a copy'
+					WHERE (state = 'active' OR reason = $2) AND name <> $1)
+			SELECT count(*), txid_current() FROM deliveries`), endpoint.DefaultName, ReasonPortal).Scan(&dropped, &xid)
 		if err != nil {
 			return err
 		}
