@@ -13,15 +13,17 @@ type asset struct {
 	body          []byte
 }
 
-func loadAssets() map[string]asset {
+func loadAssets(sources ...fs.FS) map[string]asset {
 	// Package mime would read the host's tables, which differ and take memory.
 	kinds := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
 	assets := map[string]asset{}
-	names, _ := fs.Glob(files, "assets/*")
-	for _, name := range names {
-		body, _ := files.ReadFile(name) // it is embedded
-		sum := sha256.Sum256(body)
-		assets[path.Base(name)] = asset{kinds[path.Ext(name)], hex.EncodeToString(sum[:6]), body}
+	for _, source := range sources {
+		names, _ := fs.Glob(source, "assets/*")
+		for _, name := range names {
+			body, _ := fs.ReadFile(source, name) // it is embedded
+			sum := sha256.Sum256(body)
+			assets[path.Base(name)] = asset{kinds[path.Ext(name)], hex.EncodeToString(sum[:6]), body}
+		}
 	}
 	return assets
 }

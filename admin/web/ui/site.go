@@ -28,9 +28,9 @@ type Site struct {
 
 // NewSite parses pages/*.html, for a site at a base such as "/console". Each file
 // defines "main". One whose name starts with _ is instead shared by the others,
-// and may redefine the partials here. It panics on a wrong template, which is a bug.
+// and may redefine the partials here. It also serves assets/*. It panics on a wrong template, which is a bug.
 func NewSite(base string, pages fs.FS, funcs template.FuncMap, log *zap.Logger) *Site {
-	s := &Site{base: base, pages: map[string]*template.Template{}, assets: loadAssets(), log: log}
+	s := &Site{base: base, pages: map[string]*template.Template{}, assets: loadAssets(files, pages), log: log}
 	shared := template.New("").Funcs(formats()).Funcs(template.FuncMap{"link": s.Link, "asset": s.assetLink}).Funcs(funcs)
 	template.Must(shared.ParseFS(files, "templates/_*.html"))
 	if own, _ := fs.Glob(pages, "pages/_*.html"); len(own) > 0 {
@@ -47,6 +47,13 @@ func NewSite(base string, pages fs.FS, funcs template.FuncMap, log *zap.Logger) 
 	return s
 }
 
+// Under is a part of the site, whose links and cookies have a longer path.
+func (s *Site) Under(segments ...string) *Site {
+	part := *s
+	part.base = s.Link(segments...)
+	return &part
+}
+
 // Link is the path of one of the site's pages. Each segment is escaped.
 func (s *Site) Link(segments ...string) string {
 	escaped := make([]string, len(segments))
@@ -60,6 +67,7 @@ func (s *Site) Link(segments ...string) string {
 type Page struct {
 	Title string
 	Brand string // the site's name
+	Home  string // its first page, if that is not at the base
 	Nav   []Tab
 	Who   string // a label for the visitor, such as a role or a tenant
 	// CSRF is the session's FormToken. With SignOut, the layout has a button that posts it to sign-out.
