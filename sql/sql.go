@@ -15,6 +15,9 @@ var emit string
 //go:embed 0003_portal.sql
 var portal string
 
+//go:embed 0004_activity.sql
+var activity string
+
 // Migrations lists the migrations in order: version n is at index n-1.
 // Each names the relay's schema as {schema}.
-var Migrations = []string{outbox, emit, portal}
+var Migrations = []string{outbox, emit, portal, activity}
