@@ -18,6 +18,7 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/send"
 	"github.com/outbox-relay/outbox-relay/relay/source"
+	"github.com/outbox-relay/outbox-relay/relay/tracing"
 )
 
 const (
@@ -59,6 +60,9 @@ type Config struct {
 	// Endpoint is the default endpoint, or nil when none of its variables is set.
 	Endpoint *endpoint.Endpoint
 
+	// Tracing is nil when it is off.
+	Tracing *tracing.Options
+
 	// Warnings are about variables that were ignored.
 	Warnings []string
 
@@ -86,6 +90,7 @@ func loadWith(environ []string, read secretFiles) (*Config, error) {
 	c.parse(env, v)
 	c.parseEndpoint(env, v.Endpoint)
 	c.parseProxies(env, environ)
+	c.parseTracing(environ)
 	if len(env.problems) > 0 {
 		// A mistyped name is often why another variable is missing.
 		for _, warning := range c.Warnings {

@@ -54,6 +54,7 @@ func TestEmptyVariablesTakeTheirDefaults(t *testing.T) {
 		environ = append(environ, v.name+"= \n", v.name+"_FILE=")
 	}
 	c := load(t, environ...)
+	c.environ, c.files, c.paths = nil, nil, nil
 	require.Equal(t, &Config{
 		Admin:  Admin{Addr: "127.0.0.1:9754"},
 		Schema: "outbox", Migrate: true, MaxInFlight: 1024, ShutdownTimeout: 20 * time.Second, LogLevel: zapcore.InfoLevel,
@@ -69,6 +70,7 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 		"OUTBOX_TABLE= public.Events", "OUTBOX_COLUMNS=id=uuid, type=$kind ", "OUTBOX_START=Now", "OUTBOX_ENVIRONMENT=Prod EU\r\n",
 		"OUTBOX_MAX_IN_FLIGHT= 8", "OUTBOX_SHUTDOWN_TIMEOUT=1M", "OUTBOX_LOG_LEVEL=WARNING", "OUTBOX_LOG_FORMAT=JSON",
 		"OUTBOX_RETENTION=Forever", "OUTBOX_DEAD_RETENTION=36H")
+	c.environ, c.files, c.paths = nil, nil, nil
 	require.Equal(t, &Config{
 		Admin:       Admin{Addr: "127.0.0.1:9754"},
 		DatabaseURL: "postgres://db.test/app", ReplicationURL: "postgres://db.test/app", Schema: "my_outbox",

@@ -55,5 +55,9 @@ func (c *Config) listSettings(env *environment, given variables) []Setting {
 	for _, v := range shown.list() {
 		settings = append(settings, Setting{Name: v.name, Value: v.value, Default: !env.has(v.name)})
 	}
-	return append(settings, c.proxySettings()...)
+	settings = append(settings, c.proxySettings()...)
+	if c.Tracing != nil {
+		settings = append(settings, Setting{Name: otlpPrefix + "ENDPOINT", Value: c.Tracing.URL.Scheme + "://" + c.Tracing.URL.Host})
+	}
+	return settings
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/config"
 	"github.com/outbox-relay/outbox-relay/relay"
+	"github.com/outbox-relay/outbox-relay/relay/tracing"
 )
 
 type runCmd struct {
@@ -54,9 +55,12 @@ func (c runCmd) run(ctx context.Context) error {
 		}
 		defer stop()
 	}
+	to := target(cfg)
+	to.Sending.Tracer = tracing.New(cfg.Tracing, version(), log)
+	defer to.Sending.Tracer.Close()
 	defer context.AfterFunc(ctx, func() { log.Info("stopping", zap.Duration("within", cfg.ShutdownTimeout)) })()
 	return relay.Run(ctx, relay.Options{
-		Target: target(cfg), Migrate: cfg.Migrate, Secrets: latestSecrets(live), MaxInFlight: cfg.MaxInFlight,
+		Target: to, Migrate: cfg.Migrate, Secrets: latestSecrets(live), MaxInFlight: cfg.MaxInFlight,
 		ShutdownTimeout: cfg.ShutdownTimeout, Drain: c.Drain, Monitor: monitor,
 	}, log)
 }

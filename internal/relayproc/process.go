@@ -30,7 +30,7 @@ type Process struct {
 func Env(env []string) []string {
 	// A free port on loopback, so that any number can run at once.
 	defaults := []string{"OUTBOX_HTTP_ADDR=127.0.0.1:0", "OUTBOX_LOG_FORMAT=json"}
-	return slices.Concat(child.EnvWithout("OUTBOX_", "PG"), defaults, env)
+	return slices.Concat(child.EnvWithout("OUTBOX_", "PG", "OTEL_"), defaults, env)
 }
 
 // Start runs binary with args, in Env(env).

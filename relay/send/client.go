@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/relay/tracing"
 )
 
 // Options configure a Client.
@@ -19,6 +20,8 @@ type Options struct {
 	UserAgent string
 	// MaxInFlight is how many requests to keep connections open for. The client does not enforce it.
 	MaxInFlight int
+	// Tracer is nil unless attempts are traced.
+	Tracer *tracing.Tracer
 }
 
 // Network says how requests reach their receivers.
@@ -36,6 +39,7 @@ type Network struct {
 type Client struct {
 	userAgent []string
 	network   Network
+	tracer    *tracing.Tracer
 	proxyFor  func(*url.URL) (*url.URL, error)
 	dialer    net.Dialer
 	trust     atomic.Pointer[trust]
@@ -45,7 +49,7 @@ type Client struct {
 // NewClient returns a client, which must be closed.
 func NewClient(o Options) *Client {
 	c := &Client{
-		userAgent: []string{o.UserAgent}, network: o.Network, proxyFor: o.Proxy.ProxyFunc(),
+		userAgent: []string{o.UserAgent}, network: o.Network, tracer: o.Tracer, proxyFor: o.Proxy.ProxyFunc(),
 		idle: pool{most: max(o.MaxInFlight, 1), byKey: map[poolKey][]*conn{}},
 	}
 	c.SetTLS(o.TLS)

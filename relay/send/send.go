@@ -80,11 +80,13 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 
 	// What fails from here on is the endpoint's fault, and may be put right.
 	var result Result
+	span := c.tracer.Start(header, ep, ev, past.Attempts, start)
 	if err = x.compose(header, m.Body); err == nil {
 		result, err = c.roundTrip(ctx, x)
 	}
 	if err != nil {
-		return explain(ctx, x, ep, err), nil
+		result = explain(ctx, x, ep, err)
 	}
+	span.End(result.Status, result.Cause)
 	return result, nil
 }
