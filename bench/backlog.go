@@ -2,54 +2,72 @@ package main
 
 import (
 	"context"
-	"flag"
-	"fmt"
+	"errors"
 	"time"
 )
 
-var backlogEvents = flag.Int("backlog-events", 200_000, "events in the backlog")
-
-var backlog = scenario{
-	name:       "backlog",
-	contenders: besideRiver,
-	events:     func() int { return *backlogEvents },
-	title: func() string {
-		return fmt.Sprintf("Backlog: %d events, 100 a transaction, from process start to the last success committed", *backlogEvents)
-	},
-	run: func(ctx context.Context, t *trial) ([]figure, error) {
-		if err := t.load(ctx, 100, plainEvent); err != nil {
-			return nil, err
-		}
-		return t.drain(ctx, 2.5)
-	},
+// backlog has the sender find its work waiting: the relay's in the WAL, River's in its table.
+func (t *trial) backlog(ctx context.Context) ([]figure, error) {
+	if err := t.prepare(ctx); err != nil {
+		return nil, err
+	}
+	return t.drain(ctx, t.start)
 }
 
-// drain starts the sender and measures it until all is delivered. times is the
-// target for the rate, as a multiple of the rival's, or 0 for none.
-func (t *trial) drain(ctx context.Context, times float64) ([]figure, error) {
+func (t *trial) prepare(ctx context.Context) error {
+	if err := t.contender.install(ctx, t); err != nil {
+		return err
+	}
+	return t.seed(ctx, time.Time{})
+}
+
+// parked moves the backlog from the WAL to the table of deliveries first.
+func (t *trial) parked(ctx context.Context) ([]figure, error) {
+	if err := t.prepare(ctx); err != nil {
+		return nil, err
+	}
+	for _, args := range [][]string{{"endpoints", "pause", "default"}, {"run", "--drain"}, {"endpoints", "resume", "default"}} {
+		if err := t.command(ctx, nil, args...); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.settle(ctx); err != nil {
+		return nil, err
+	}
+	return t.drain(ctx, t.start)
+}
+
+// firstStart has no slot yet, so the relay reads the table.
+func (t *trial) firstStart(ctx context.Context) ([]figure, error) {
+	if err := t.command(ctx, nil, "migrate"); err != nil {
+		return nil, err
+	}
+	if err := t.seed(ctx, time.Time{}); err != nil {
+		return nil, err
+	}
+	return t.drain(ctx, t.start)
+}
+
+// drain measures from begin until all is delivered. The rate leaves out the
+// wait for the last retries, which is the schedule's and not the sender's.
+func (t *trial) drain(ctx context.Context, begin func(context.Context) error) ([]figure, error) {
 	before, err := t.usage(ctx)
 	if err != nil {
 		return nil, err
 	}
-	began := time.Now()
-	if err := t.start(ctx); err != nil {
+	if err := begin(ctx); err != nil {
 		return nil, err
 	}
-	ended, err := t.delivered(ctx)
+	n, ended, err := t.recorded(ctx, t.receiver.allTried)
+	if err == nil && n < t.deliveries() {
+		_, _, err = t.recorded(ctx, t.receiver.allAccepted)
+	}
 	if err != nil {
 		return nil, err
 	}
-	after, err := t.usage(ctx)
+	figures, err := t.costs(ctx, before, t.deliveries())
 	if err != nil {
 		return nil, err
 	}
-	memory, err := t.peakMemory("peak memory")
-	n := float64(t.events)
-	return []figure{
-		{name: "deliveries a second", value: n / ended.Sub(began).Seconds(), more: true, times: times},
-		{name: "sender CPU a delivery, µs", value: float64(after.senderCPU.Microseconds()) / n},
-		{name: "Postgres CPU a delivery, µs", value: float64((after.postgresCPU - before.postgresCPU).Microseconds()) / n},
-		{name: "WAL a delivery, bytes", value: float64(after.walBytes-before.walBytes) / n},
-		memory,
-	}, err
+	return append(figures, perSecond(rate, n, ended.Sub(before.at))), errors.Join(t.check(ctx), t.receiver.checkOrder())
 }

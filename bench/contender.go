@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/outbox-relay/outbox-relay/internal/relayproc"
+	"github.com/outbox-relay/outbox-relay/outbox"
 )
 
 // contender is a way to turn committed rows into webhooks.
@@ -13,12 +14,13 @@ type contender interface {
 	name() string
 	// install creates what must exist before the first event.
 	install(context.Context, *trial) error
-	// table is where insert writes.
-	table() string
 	// insert does what the application would do in its own transaction.
-	insert(context.Context, pgx.Tx, []event) error
+	insert(context.Context, *trial, pgx.Tx, []outbox.Event) error
+	// seeding is the same in SQL, and seedingSent makes rows as they are once delivered. See trial.write.
+	seeding(*trial) string
+	seedingSent() string
 	// start runs the sender in a process of its own, which logs relayproc.Ready.
 	start(*trial) (*relayproc.Process, error)
-	// successes is a query for the event id of each success that is committed.
+	// successes is a query that names each delivery whose success the trial has committed.
 	successes() string
 }

@@ -25,9 +25,8 @@ func describeMachine(ctx context.Context, pg *pgtemp.Server) (string, error) {
 		return "", err
 	}
 	cpu, _ := procField("/proc/cpuinfo", "model name") // ARM kernels give none.
-	return fmt.Sprintf("%d cores of %s, shared by Postgres, the sender and the receiver\n%s; %s; River %s; payloads of %d bytes",
-		runtime.NumCPU(), cmp.Or(cpu, runtime.GOARCH), postgres, runtime.Version(), riverVersion(),
-		len(plainEvent(100_000).payload)), nil
+	return fmt.Sprintf("%d cores of %s, shared by Postgres, the sender and the receiver\n%s; %s; River %s",
+		runtime.NumCPU(), cmp.Or(cpu, runtime.GOARCH), postgres, runtime.Version(), riverVersion()), nil
 }
 
 func riverVersion() string {

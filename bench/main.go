@@ -7,106 +7,82 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
-	"strings"
+	"slices"
 	"syscall"
-	"time"
 
 	"github.com/outbox-relay/outbox-relay/internal/pgtemp"
 	"github.com/outbox-relay/outbox-relay/internal/relayproc"
 )
 
-var (
-	chosen  = flag.String("scenarios", strings.Join(scenarioNames(), ","), "the scenarios to run")
-	rounds  = flag.Int("rounds", 3, "rounds of each comparison; the median is reported")
-	timeout = flag.Duration("timeout", 15*time.Minute, "the limit for one contender's round")
-)
+var errMissed = errors.New("targets were missed; they are meant for the default sizes on a quiet machine")
 
 func main() {
-	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	run := runBenchmark
-	if flag.Arg(0) == riverWorkerCommand {
-		run = runRiverWorker
+	var err error
+	if isRiverWorker() {
+		err = runRiverWorker(ctx)
+	} else {
+		err = runBenchmark(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	}
-	err := run(ctx)
 	stop()
-	if err != nil {
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func runBenchmark(ctx context.Context) (err error) {
+func isRiverWorker() bool { return slices.Equal(os.Args[1:], []string{riverWorkerCommand}) }
+
+func runBenchmark(ctx context.Context, args []string, out, progress io.Writer) (err error) {
 	if runtime.GOOS != "linux" {
 		return errors.New("memory and CPU are read from /proc: run the benchmark on Linux")
 	}
-	if err := checkFlags(); err != nil {
+	r := &runner{river: &riverContender{}, progress: progress, done: map[entryKey][]figure{}}
+	if r.options, err = parseOptions(args); err != nil {
 		return err
 	}
-	selected, err := selectScenarios(*chosen)
-	if err != nil {
-		return err
+	if r.binary == "" {
+		dir, err := os.MkdirTemp("", "outbox-relay-bench-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		if r.binary, err = relayproc.Build(ctx, dir); err != nil {
+			return err
+		}
 	}
-
-	dir, err := os.MkdirTemp("", "outbox-relay-bench-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	binary, err := relayproc.Build(ctx, dir)
-	if err != nil {
-		return err
-	}
+	r.relay = relayContender{"relay", r.binary}
 
 	pgtemp.UnsetEnv()
-	// Room enough that no checkpoint or eviction lands in one contender's
-	// round. River rewrites its rows, so it gains the more from this.
-	pg, err := pgtemp.Start(ctx, pgtemp.Options{Settings: map[string]string{
-		"shared_buffers": "512MB", "max_wal_size": "4GB", "checkpoint_timeout": "1h",
+	// Room enough that no checkpoint lands in one contender's round. River
+	// rewrites its rows, so it gains the more from this.
+	r.pg, err = pgtemp.Start(ctx, pgtemp.Options{Settings: map[string]string{
+		"shared_buffers": "512MB", "max_wal_size": "16GB", "checkpoint_timeout": "1h",
 	}})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, pg.Close()) }()
-
-	machine, err := describeMachine(ctx, pg)
+	defer func() { err = errors.Join(err, r.pg.Close()) }()
+	machine, err := describeMachine(ctx, r.pg)
 	if err != nil {
 		return err
 	}
-	fmt.Println(machine)
+	_, _ = fmt.Fprintln(out, machine)
+
 	missed := 0
-	for _, s := range selected {
-		results, err := s.measure(ctx, pg, relayContender{binary: binary})
+	for _, size := range r.sizes {
+		rows, err := r.measure(ctx, size)
 		if err != nil {
 			return err
 		}
-		missed += report(os.Stdout, s.title(), results)
+		missed += report(out, size, rows)
 	}
 	if missed > 0 {
-		return fmt.Errorf("targets missed: %d; they are meant for the default sizes on a quiet machine", missed)
+		return fmt.Errorf("%d %w", missed, errMissed)
 	}
 	return nil
-}
-
-// checkFlags relies on every number being a size, a rate or a time.
-func checkFlags() (err error) {
-	if flag.NArg() > 0 {
-		return fmt.Errorf("unexpected argument %q: choose with -scenarios, or see -help", flag.Arg(0))
-	}
-	flag.Visit(func(f *flag.Flag) {
-		positive := true
-		switch value := f.Value.(flag.Getter).Get().(type) {
-		case int:
-			positive = value > 0
-		case time.Duration:
-			positive = value > 0
-		}
-		if !positive {
-			err = errors.Join(err, fmt.Errorf("-%s is %s: make it more than zero", f.Name, f.Value))
-		}
-	})
-	return err
 }

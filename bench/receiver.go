@@ -3,9 +3,12 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/pem"
 	"fmt"
-	"net"
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -14,51 +17,60 @@ import (
 	"github.com/outbox-relay/outbox-relay/signer"
 )
 
-// receiver verifies every request and notes when each event first arrived. It
-// shares the cores with the contenders, so it does nothing else.
+// receiver verifies every request and notes when each delivery was first
+// accepted. It shares the cores with the contenders, so it does nothing else.
 type receiver struct {
-	url    string
-	secret string
-	down   atomic.Bool // answer 503
+	workload
+	url, secret string
+	certificate string      // in PEM, under TLS
+	down        atomic.Bool // answer 503
 
+	payloads payloads
 	verifier *signer.Verifier
-	server   *http.Server
+	server   *httptest.Server
 	buffers  sync.Pool
 	fail     func(error)
 
-	mu       sync.Mutex
-	arrivals []time.Time // by event number
-	arrived  int
-	first    time.Time
-	complete chan struct{} // closed once every event has arrived
+	mu              sync.Mutex
+	seen            []bool      // by delivery: the event's number × fanOut + the endpoint's
+	arrivals        []time.Time // likewise
+	tried, accepted int
+	first           time.Time
+	// These are closed once every delivery has had a request, and a success.
+	allTried, allAccepted chan struct{}
 }
 
-// listen expects that many events, and calls fail for a request that is wrong.
-func listen(ctx context.Context, events int, fail func(error)) (_ *receiver, err error) {
-	r := &receiver{fail: fail, arrivals: make([]time.Time, events), complete: make(chan struct{})}
+// listen expects the workload's deliveries, and calls fail for a request that is wrong.
+func listen(w workload, p payloads, fail func(error)) (_ *receiver, err error) {
+	r := &receiver{workload: w, payloads: p, fail: fail}
+	r.expect()
 	r.buffers.New = func() any { return new(bytes.Buffer) }
-	if err := r.expect(signer.Standard); err != nil {
+	if r.secret, err = signer.GenerateSecret(w.dialect); err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
+	if r.verifier, err = signer.NewVerifier(w.dialect, r.secret); err != nil {
 		return nil, err
 	}
-	r.url = "http://" + listener.Addr().String()
-	r.server = &http.Server{Handler: r} //nolint:gosec // Timeouts cost CPU, and only our own senders connect.
-	go func() { _ = r.server.Serve(listener) }()
+	r.server = httptest.NewUnstartedServer(r)
+	r.server.Config.ErrorLog = log.New(io.Discard, "", 0) // a sender that stops cuts handshakes short
+	if w.tls {
+		r.server.StartTLS()
+		r.certificate = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.server.Certificate().Raw}))
+	} else {
+		r.server.Start()
+	}
+	r.url = r.server.URL
 	return r, nil
 }
 
-// expect makes a secret for the dialect. It must be called before the first request.
-func (r *receiver) expect(d signer.Dialect) (err error) {
-	if r.secret, err = signer.GenerateSecret(d); err == nil {
-		r.verifier, err = signer.NewVerifier(d, r.secret)
-	}
-	return err
+// expect starts the count afresh.
+func (r *receiver) expect() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seen, r.arrivals = make([]bool, r.deliveries()), make([]time.Time, r.deliveries())
+	r.tried, r.accepted = 0, 0
+	r.allTried, r.allAccepted = make(chan struct{}), make(chan struct{})
 }
-
-func (r *receiver) close() { _ = r.server.Close() }
 
 func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	body := r.buffers.Get().(*bytes.Buffer)
@@ -68,51 +80,68 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
-	// Where an event has several endpoints, the path is the number to add for each.
-	offset, _ := strconv.Atoi(req.URL.Path[1:])
-	if err := r.accept(req.Header, body.Bytes(), offset); err != nil {
+	endpoint, _ := strconv.Atoi(req.URL.Path[1:])
+	status, err := r.answer(req.Header, body.Bytes(), endpoint)
+	if err != nil {
 		r.fail(err)
-		w.WriteHeader(http.StatusBadRequest)
-		return
 	}
-	w.WriteHeader(http.StatusNoContent)
+	time.Sleep(r.delay)
+	w.WriteHeader(status)
 }
 
-func (r *receiver) accept(header http.Header, body []byte, offset int) error {
+func (r *receiver) answer(header http.Header, body []byte, endpoint int) (status int, _ error) {
 	now := time.Now()
 	if _, err := r.verifier.Verify(header, body); err != nil {
-		return fmt.Errorf("a request did not verify: %w", err)
+		return http.StatusUnauthorized, fmt.Errorf("a request did not verify: %w", err)
 	}
-	n, ok := numberOf(body)
-	if n += offset; !ok || n >= len(r.arrivals) {
-		return fmt.Errorf("a request holds no payload that was inserted: %q", body)
+	n, ok := r.payloads.numberOf(body)
+	if n = n*r.fanOut + endpoint; !ok || n >= r.deliveries() {
+		return http.StatusBadRequest, fmt.Errorf("a request holds no payload that was inserted: %.1000q", body)
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.arrivals[n].IsZero() {
-		return nil
+	if !r.seen[n] {
+		r.seen[n] = true
+		if r.tried++; r.tried == len(r.seen) {
+			close(r.allTried)
+		}
+		if r.failEvery > 0 && n%r.failEvery == 1 {
+			return http.StatusInternalServerError, nil
+		}
 	}
-	r.arrivals[n] = now
-	r.arrived++
-	if r.arrived == 1 {
-		r.first = now
+	if r.arrivals[n].IsZero() {
+		r.arrivals[n] = now
+		if r.accepted++; r.accepted == 1 {
+			r.first = now
+		}
+		if r.accepted == len(r.arrivals) {
+			close(r.allAccepted)
+		}
 	}
-	if r.arrived == len(r.arrivals) {
-		close(r.complete)
-	}
-	return nil
+	return http.StatusNoContent, nil
 }
 
-// wait returns once every event has arrived. After that, arrivals and first
-// no longer change.
-func (r *receiver) wait(ctx context.Context) error {
+// wait returns how many deliveries are accepted, once signal is closed.
+func (r *receiver) wait(ctx context.Context, signal chan struct{}) (accepted int, err error) {
 	select {
-	case <-r.complete:
-		return nil
+	case <-signal:
 	case <-ctx.Done():
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return fmt.Errorf("only %d of %d events arrived", r.arrived, len(r.arrivals))
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ctx.Err() != nil {
+		return 0, fmt.Errorf("only %d of %d deliveries arrived", r.accepted, len(r.arrivals))
+	}
+	return r.accepted, nil
+}
+
+// checkOrder makes sure that each key's events arrived by their numbers. All must have been accepted.
+func (r *receiver) checkOrder() error {
+	for n := r.keys; r.keys > 0 && n < len(r.arrivals); n++ {
+		if r.arrivals[n].Before(r.arrivals[n-r.keys]) {
+			return fmt.Errorf("event %d arrived before event %d of the same key", n, n-r.keys)
+		}
+	}
+	return nil
 }

@@ -3,87 +3,87 @@ package main
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
+	"strings"
 )
 
-// figure is one measurement, and the relay's target for it, if any.
-type figure struct {
-	name  string
-	value float64
-	// more is set where a higher value is better.
-	more bool
-	// times is how many times better than its rival the relay must be.
-	times float64
-	// under is a limit that the relay must keep in every round.
-	under float64
-}
+// otherBuild is the name of the relay that -against gives. Targets against a rival don't apply to it.
+const otherBuild = "other build"
 
-func (f figure) String() string { return fmt.Sprintf("(%s: %s)", f.name, number(f.value)) }
+var (
+	rateFigures    = []string{rate, senderCPU, postgresCPU, receiverCPU, wal, memory}
+	latencyFigures = []string{p50, p99, written}
+)
 
-// report prints a scenario's tables, and returns how many targets were missed.
-func report(w io.Writer, title string, results []result) (missed int) {
-	_, _ = fmt.Fprintf(w, "\n%s\n", title)
-	if len(results) == 1 {
-		return compare(w, results[0], result{})
+// report prints Markdown tables, and returns how many targets were missed.
+func report(w io.Writer, size float64, rows []row) (missed int) {
+	var rates, latencies, others [][]string
+	verdict := func(r row, names ...string) string {
+		text, n := r.verdict(names...)
+		missed += n
+		return text
 	}
-	for _, r := range results[:len(results)-1] {
-		missed += compare(w, r, results[len(results)-1])
-	}
-	return missed
-}
-
-func compare(w io.Writer, subject, rival result) (missed int) {
-	const row = "  %-36s %16s %14s %8s  %s\n"
-	_, _ = fmt.Fprintf(w, row, "", subject.name, rival.name, "better", "target")
-	for i, f := range subject.rounds[0] {
-		relay := summarize(subject.rounds, i)
-		var rivalCell, ratioCell, target string
-		var ratio float64
-		if len(rival.rounds) > 0 {
-			other := summarize(rival.rounds, i)
-			if ratio = other / relay; f.more {
-				ratio = relay / other
+	for _, r := range rows {
+		name, title := "`"+r.name+"`", "`"+r.name+"`: "+r.about
+		if r.baseline != "" && r.rivalName != otherBuild {
+			title += ", beside `" + r.baseline + "`"
+		}
+		listed := slices.Clone(latencyFigures)
+		if _, ok := summarize(r.ours, rate); ok {
+			listed = append(listed, rateFigures...)
+			rates = append(rates, []string{title, number(float64(r.deliveries)), r.pair(rate), r.ratio(rate),
+				r.pair(senderCPU, postgresCPU), r.pair(wal), r.pair(memory), verdict(r, rateFigures...)})
+			title = name
+		}
+		if _, ok := summarize(r.ours, p50); ok {
+			latencies = append(latencies, []string{title, r.pair(written), r.pair(p50), r.ratio(p50), r.pair(p99), r.ratio(p99), verdict(r, latencyFigures...)})
+			title = name
+		}
+		for _, f := range r.ours {
+			if !slices.Contains(listed, f.name) {
+				others = append(others, []string{title, f.name, r.pair(f.name), r.ratio(f.name), verdict(r, f.name)})
+				listed, title = append(listed, f.name), ""
 			}
-			rivalCell, ratioCell = number(other), fmt.Sprintf("%.2fx", ratio)
 		}
-		met := true
-		switch {
-		case f.times > 0:
-			target, met = fmt.Sprintf("%gx", f.times), ratio >= f.times
-		case f.under > 0:
-			target, met = fmt.Sprintf("under %g", f.under), relay < f.under
-		}
-		if !met {
-			missed++
-			target += ": MISSED"
-		} else if target != "" {
-			target += ": met"
-		}
-		_, _ = fmt.Fprintf(w, row, f.name, number(relay), rivalCell, ratioCell, target)
 	}
+	_, _ = fmt.Fprintf(w, "\nAt %g× the usual size. Of two figures, the first is the relay's.\n", size)
+	table(w, rates, "Scenario", "Deliveries", "A second", "Better", "CPU each, µs: sender + Postgres", "WAL each, B", "Peak MiB", "Targets")
+	table(w, latencies, "Commit to arrival", "Events a second", "p50, ms", "Better", "p99, ms", "Better", "Targets")
+	table(w, others, "Scenario", "Figure", "Value", "Better", "Target")
 	return missed
 }
 
-// summarize returns the ith figure's median, or its worst where it has a limit.
-func summarize(rounds [][]figure, i int) float64 {
-	var values []float64
-	for _, figures := range rounds {
-		values = append(values, figures[i].value)
+func table(w io.Writer, rows [][]string, heads ...string) {
+	if len(rows) == 0 {
+		return
 	}
-	slices.Sort(values)
-	if rounds[0][i].under > 0 {
-		return values[len(values)-1]
+	_, _ = fmt.Fprintf(w, "\n| %s |\n|%s\n", strings.Join(heads, " | "), strings.Repeat("---|", len(heads)))
+	for _, cells := range rows {
+		_, _ = fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | "))
 	}
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-func number(value float64) string {
-	switch {
-	case value >= 100:
-		return fmt.Sprintf("%.0f", value)
-	case value >= 10:
-		return fmt.Sprintf("%.1f", value)
-	default:
-		return fmt.Sprintf("%.2f", value)
+// pair shows the sum of some figures, for the relay and then its rival.
+func (r row) pair(names ...string) string {
+	var sides []string
+	for _, rounds := range [][]figure{r.ours, r.theirs} {
+		var terms []string
+		for _, name := range names {
+			if f, ok := summarize(rounds, name); ok {
+				terms = append(terms, number(f.value))
+			}
+		}
+		if len(terms) > 0 {
+			sides = append(sides, strings.Join(terms, " + "))
+		}
 	}
+	return strings.Join(sides, " / ")
+}
+
+func (r row) ratio(name string) string {
+	if times, ok := r.better(name); ok && times > 0 && !math.IsInf(times, 0) {
+		return fmt.Sprintf("%.2f×", times)
+	}
+	return ""
 }

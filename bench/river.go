@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/jackc/pgx/v5"
@@ -10,16 +12,16 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/outbox-relay/outbox-relay/internal/relayproc"
+	"github.com/outbox-relay/outbox-relay/outbox"
 )
 
 // riverContender is what a Go team would otherwise write: a job a webhook.
 type riverContender struct{ inserter *river.Client[pgx.Tx] }
 
-func (*riverContender) name() string  { return "River" }
-func (*riverContender) table() string { return "river_job" }
+func (*riverContender) name() string { return "River" }
 
 func (*riverContender) successes() string {
-	return "SELECT id FROM river_job WHERE state = 'completed'"
+	return "SELECT id FROM river_job WHERE state = 'completed' AND finalized_at > now() - interval '12 hours'"
 }
 
 func (c *riverContender) install(ctx context.Context, t *trial) error {
@@ -42,14 +44,31 @@ func (*riverContender) start(t *trial) (*relayproc.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return relayproc.Start(self, t.env(), riverWorkerCommand)
+	return relayproc.Start(self, append(t.env(), fmt.Sprint("RIVER_WORKERS=", cmp.Or(t.workers, 1000))), riverWorkerCommand)
 }
 
-func (c *riverContender) insert(ctx context.Context, tx pgx.Tx, events []event) error {
-	jobs := make([]river.InsertManyParams, len(events))
-	for i, e := range events {
-		jobs[i].Args = webhookArgs{Type: eventType, Payload: e.payload}
+func (c *riverContender) insert(ctx context.Context, t *trial, tx pgx.Tx, events []outbox.Event) error {
+	var jobs []river.InsertManyParams
+	for _, e := range events {
+		for endpoint := range t.fanOut {
+			jobs = append(jobs, river.InsertManyParams{Args: webhookArgs{Type: e.Type, Payload: string(e.Payload), Endpoint: endpoint}})
+		}
 	}
 	_, err := c.inserter.InsertManyTx(ctx, tx, jobs)
 	return err
+}
+
+const riverArgs = `'type', '` + eventType + `', 'payload', payload`
+
+func (*riverContender) seeding(t *trial) string {
+	return fmt.Sprintf(`INSERT INTO river_job (kind, max_attempts, args, state, scheduled_at)
+		SELECT 'webhook', 25, jsonb_strip_nulls(jsonb_build_object(%s, 'endpoint', nullif(endpoint, 0))),
+			CASE WHEN due IS NULL THEN 'available' ELSE 'scheduled' END::river_job_state, coalesce(due, now())
+		FROM e, generate_series(0, %d) endpoint`, riverArgs, t.fanOut-1)
+}
+
+func (*riverContender) seedingSent() string {
+	return `INSERT INTO river_job (kind, max_attempts, args, state, attempt, attempted_by, created_at, scheduled_at, attempted_at, finalized_at)
+		SELECT 'webhook', 25, jsonb_strip_nulls(jsonb_build_object(` + riverArgs + `, 'key', key)), 'completed', 1, '{worker}',
+			long_ago, long_ago, long_ago, long_ago FROM e`
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -23,15 +25,14 @@ import (
 	"github.com/outbox-relay/outbox-relay/internal/relayproc"
 )
 
-const (
-	riverWorkerCommand = "river-worker"
-	riverWorkers       = 1000
-)
+const riverWorkerCommand = "river-worker"
 
 type webhookArgs struct {
 	Type string `json:"type"`
 	// A string, because River stores jsonb, which would rewrite an object.
 	Payload string `json:"payload"`
+	// Endpoint tells the jobs of a fan-out apart.
+	Endpoint int `json:"endpoint,omitempty"`
 }
 
 func (webhookArgs) Kind() string { return "webhook" }
@@ -51,16 +52,24 @@ func runRiverWorker(ctx context.Context) error {
 	}
 	defer pool.Close()
 
+	inFlight, err := strconv.Atoi(os.Getenv("RIVER_WORKERS"))
+	if err != nil {
+		return err
+	}
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM([]byte(os.Getenv("OUTBOX_CA")))
 	workers := river.NewWorkers()
 	river.AddWorker(workers, &webhookWorker{
 		url: os.Getenv("OUTBOX_ENDPOINT_URL"),
 		key: key,
 		// Every worker keeps its connection.
-		client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: riverWorkers, DisableCompression: true}},
+		client: &http.Client{Transport: &http.Transport{
+			MaxIdleConnsPerHost: inFlight, DisableCompression: true, TLSClientConfig: &tls.Config{RootCAs: trusted},
+		}},
 	})
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
 		Workers:       workers,
-		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: riverWorkers}},
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: inFlight}},
 		FetchCooldown: river.FetchCooldownMin,
 		// LISTEN wakes the worker. This catches a job whose NOTIFY the
 		// inserter held back, which by default could wait a second.
@@ -94,7 +103,7 @@ func (w *webhookWorker) Work(ctx context.Context, job *river.Job[webhookArgs]) e
 	mac.Write([]byte(id + "." + now + "."))
 	mac.Write(body)
 
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url+"/"+strconv.Itoa(job.Args.Endpoint), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -10,30 +9,21 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// memoryLimit is the relay's target for resident memory, in MiB.
-const memoryLimit = 64
-
-// peakMemory is the running sender's highest resident memory so far.
-func (t *trial) peakMemory(name string) (figure, error) {
-	value, err := procField(fmt.Sprintf("/proc/%d/status", t.sender.Pid()), "VmHWM")
-	if err != nil {
-		return figure{}, err
-	}
-	kib, err := strconv.ParseFloat(strings.TrimSuffix(value, " kB"), 64)
-	return figure{name: name + ", MiB", value: kib / 1024, under: cmp.Or(t.memoryLimit, memoryLimit)}, err
-}
-
-// usage holds running totals: subtract one reading from a later one.
+// usage holds running totals.
 type usage struct {
-	senderCPU, postgresCPU time.Duration
-	walBytes               int64
+	at                                  time.Time
+	senderCPU, postgresCPU, receiverCPU time.Duration
+	walBytes                            int64
 }
 
 func (t *trial) usage(ctx context.Context) (u usage, err error) {
+	u.senderCPU, u.receiverCPU = t.exitedCPU, processCPU(os.Getpid())
 	if t.sender != nil {
-		u.senderCPU = familyCPU(strconv.Itoa(t.sender.Pid()))
+		u.senderCPU += processCPU(t.sender.Pid())
 	}
 	pidFile, err := os.ReadFile(filepath.Join(t.pg.Dir(), "postmaster.pid"))
 	if err != nil {
@@ -42,25 +32,63 @@ func (t *trial) usage(ctx context.Context) (u usage, err error) {
 	postmaster, _, _ := strings.Cut(string(pidFile), "\n")
 	u.postgresCPU = familyCPU(postmaster)
 	err = t.db.QueryRow(ctx, "SELECT (pg_current_wal_insert_lsn() - '0/0')::bigint").Scan(&u.walBytes)
+	u.at = time.Now()
 	return u, err
+}
+
+// costs returns what each of n things has cost since an earlier reading, and the sender's peak memory.
+func (t *trial) costs(ctx context.Context, before usage, n int) ([]figure, error) {
+	after, err := t.usage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	each := func(d time.Duration) float64 { return d.Seconds() * 1e6 / float64(n) }
+	figures := []figure{
+		{name: senderCPU, value: each(after.senderCPU - before.senderCPU)},
+		{name: postgresCPU, value: each(after.postgresCPU - before.postgresCPU)},
+		{name: receiverCPU, value: each(after.receiverCPU - before.receiverCPU)},
+		{name: wal, value: float64(after.walBytes-before.walBytes) / float64(n)},
+	}
+	if t.sender == nil {
+		return figures, nil
+	}
+	peak, err := t.peakMemory()
+	return append(figures, peak), err
+}
+
+// peakMemory is the running sender's highest resident memory so far.
+func (t *trial) peakMemory() (figure, error) {
+	value, err := procField(fmt.Sprintf("/proc/%d/status", t.sender.Pid()), "VmHWM")
+	if err != nil {
+		return figure{}, err
+	}
+	kib, err := strconv.ParseFloat(strings.TrimSuffix(value, " kB"), 64)
+	return figure{name: memory, value: kib / 1024}, err
+}
+
+// processCPU reads a process's CPU clock, which is finer than /proc's ticks. One that has just exited reads 0.
+func processCPU(pid int) time.Duration {
+	var used unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|2), &used) // the id that clock_getcpuclockid(3) returns
+	return time.Duration(used.Nano())
 }
 
 // familyCPU is the CPU time of a process and its children, live or finished.
 func familyCPU(pid string) (total time.Duration) {
 	// Positions after the command's name; see proc_pid_stat(5).
-	const parent, firstTime, lastTime = 1, 11, 14
+	const parent, childrenUser, childrenSystem = 1, 13, 14
 	const tick = 10 * time.Millisecond
 	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
 	for _, path := range paths {
 		stat, _ := os.ReadFile(path) // A process may have just exited.
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) <= lastTime || (path != "/proc/"+pid+"/stat" && fields[parent] != pid) {
+		fields, own := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])), filepath.Base(filepath.Dir(path))
+		if len(fields) <= childrenSystem || (own != pid && fields[parent] != pid) {
 			continue
 		}
-		for _, field := range fields[firstTime : lastTime+1] {
-			ticks, _ := strconv.Atoi(field)
-			total += time.Duration(ticks) * tick
-		}
+		id, _ := strconv.Atoi(own)
+		user, _ := strconv.Atoi(fields[childrenUser])
+		system, _ := strconv.Atoi(fields[childrenSystem])
+		total += processCPU(id) + time.Duration(user+system)*tick
 	}
 	return total
 }
