@@ -154,7 +154,7 @@ func (c *Config) parseEndpoint(env *environment, settings endpoint.Settings) {
 	}
 	if err == nil && c.Endpoint.SignsWithPreviousOnly() {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%[1]sSECRET is not used yet: the %[2]s dialect has room for one secret, "+
-			"so the previous one is used until you unset %[1]sPREVIOUS_SECRET", endpointPrefix, c.Endpoint.Dialect))
+			"so the previous one is used until you unset %[1]sPREVIOUS_SECRET, or make it the same", endpointPrefix, c.Endpoint.Dialect))
 	}
 	env.checkSettings(endpointPrefix, problems)
 }

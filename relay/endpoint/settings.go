@@ -20,24 +20,25 @@ const (
 )
 
 // Settings are an endpoint's settings as people write them. An empty one takes
-// its default. The tags are the one home of each name, default and description.
+// its default. The tags are the one home of each name, default and description:
+// help is for the flags too, and more is for docs/settings.md alone.
 // The JSON names are sealed in users' databases, and so never change.
 type Settings struct {
-	URL            string `json:"url,omitempty" env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication."`
-	Secret         string `json:"secret,omitempty" env:"SECRET" secret:"true" help:"Signs each request. Make one with outbox-relay keygen."`
-	PreviousSecret string `json:"previous_secret,omitempty" env:"PREVIOUS_SECRET" secret:"true" help:"The old secret during a rotation. It signs beside the secret, or instead of it where the dialect allows one signature."`
-	Dialect        string `json:"dialect,omitempty" env:"DIALECT, default=standard" help:"Whose signatures and headers to send, such as standard, stripe or github."`
-	Format         string `json:"format,omitempty" env:"FORMAT, default=native" help:"The body: native for the dialect's envelope, or raw for the payload alone."`
-	Options        string `json:"options,omitempty" env:"OPTIONS" help:"What the dialect needs besides, such as api_version=2026-07,shop_domain=a.myshopify.com."`
-	Types          string `json:"types,omitempty" env:"TYPES, default=*" help:"The event types to send, such as order.*,user.created."`
-	Filter         string `json:"filter,omitempty" env:"FILTER" help:"A CEL expression that chooses events, such as payload.total > 100."`
-	Retry          string `json:"retry,omitempty" env:"RETRY, default=1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h" help:"The wait before each retry, a vendor's name, or none."`
-	Timeout        string `json:"timeout,omitempty" env:"TIMEOUT, default=15s" help:"The time allowed for a whole request."`
-	Concurrency    string `json:"concurrency,omitempty" env:"CONCURRENCY, default=64" help:"The most requests in flight to the endpoint."`
-	Rate           string `json:"rate,omitempty" env:"RATE, default=none" help:"The most requests in a period, such as 100/s or 30/m, or none."`
+	URL            string `json:"url,omitempty" env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication." more:"{http} or {https}, up to 8 KiB."`
+	Secret         string `json:"secret,omitempty" env:"SECRET" secret:"true" help:"Signs each request. Make one with outbox-relay keygen." more:"Each dialect has its own [form](dialects.md#secrets)."`
+	PreviousSecret string `json:"previous_secret,omitempty" env:"PREVIOUS_SECRET" secret:"true" help:"The old secret during a rotation. It signs beside the secret, or instead of it where the dialect allows one signature." more:"See [rotation](dialects.md#rotation)."`
+	Dialect        string `json:"dialect,omitempty" env:"DIALECT, default=standard" help:"Whose signatures and headers to send, such as standard, stripe or github." more:"The [others](dialects.md) are {svix}, {gitlab}, {gitlab-token}, {slack} and {shopify}."`
+	Format         string `json:"format,omitempty" env:"FORMAT, default=native" help:"The body: native for the dialect's envelope, or raw for the payload alone." more:"See [bodies](dialects.md#bodies)."`
+	Options        string `json:"options,omitempty" env:"OPTIONS" help:"What the dialect needs besides, such as api_version=2026-07,shop_domain=a.myshopify.com." more:"Each [option](dialects.md#options) has a default."`
+	Types          string `json:"types,omitempty" env:"TYPES, default=*" help:"The event types to send, such as order.*,user.created." more:"See [types](#types)."`
+	Filter         string `json:"filter,omitempty" env:"FILTER" help:"A CEL expression that chooses events, such as payload.total > 100." more:"See [filters](filters.md)."`
+	Retry          string `json:"retry,omitempty" env:"RETRY, default=1s,5s,30s,2m,5m,30m,2h,5h,10h,14h,20h,24h" help:"The wait before each retry, a vendor's name, or none." more:"See [retries](#retries)."`
+	Timeout        string `json:"timeout,omitempty" env:"TIMEOUT, default=15s" help:"The time allowed for a whole request." more:"From DNS to the response: {1ms} to {1h}."`
+	Concurrency    string `json:"concurrency,omitempty" env:"CONCURRENCY, default=64" help:"The most requests in flight to the endpoint." more:"Up to 65536."`
+	Rate           string `json:"rate,omitempty" env:"RATE, default=none" help:"The most requests in a period, such as 100/s or 30/m, or none." more:"The period is {s}, {m} or {h}."`
 	Ordering       string `json:"ordering,omitempty" env:"ORDERING, default=key" help:"key sends events that share a key one at a time, in order; none does not."`
-	Headers        string `json:"headers,omitempty" env:"HEADERS" secret:"true" help:"Headers for every request: Name: value, one a line, or a JSON object."`
-	CA             string `json:"ca,omitempty" env:"CA" secret:"true" help:"The only authorities to trust for the receiver's certificate, in PEM."`
+	Headers        string `json:"headers,omitempty" env:"HEADERS" secret:"true" help:"Headers for every request: Name: value, one a line, or a JSON object." more:"Up to 16 KiB: see [headers](#headers)."`
+	CA             string `json:"ca,omitempty" env:"CA" secret:"true" help:"The only authorities to trust for the receiver's certificate, in PEM." more:"See [TLS](security.md#tls)."`
 	ClientCert     string `json:"client_cert,omitempty" env:"CLIENT_CERT" secret:"true" help:"A certificate to present to the receiver, with its chain, in PEM."`
 	ClientKey      string `json:"client_key,omitempty" env:"CLIENT_KEY" secret:"true" help:"That certificate's private key, in PEM."`
 }
