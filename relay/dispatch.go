@@ -146,6 +146,7 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 
 func (e *engine) kill(d *delivery, reason string) {
 	d.Dead, d.LastError = true, reason
-	e.log.Error("delivery is dead", zap.String("endpoint", d.Endpoint), zap.String("event", d.Event.ID), zap.String("error", reason))
+	e.log.Error("delivery is dead", zap.String("endpoint", d.Endpoint), zap.String("event", d.Event.ID), zap.String("error", reason),
+		zap.String("fix", "put the cause right, then run `outbox-relay replay --dead --endpoint "+d.Endpoint+"`"))
 	e.noteDeath(d)
 }

@@ -109,7 +109,7 @@ func (t *term) newEngine(ctx context.Context) (*engine, error) {
 		return nil, err
 	}
 	e := &engine{
-		log: t.sampled, client: t.client, ledger: t.ledger, confirm: t.confirm, define: t.define, maxInFlight: t.MaxInFlight,
+		log: t.digest, client: t.client, ledger: t.ledger, confirm: t.confirm, define: t.define, maxInFlight: t.MaxInFlight,
 		wake: make(chan struct{}, 1), room: make(chan struct{}, 1), news: make(chan struct{}, 1),
 		byName: map[string]*lane{}, troubled: map[*lane]struct{}{}, toSweep: map[*lane]struct{}{}, repeatable: map[string]int{},
 	}

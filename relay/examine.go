@@ -63,7 +63,7 @@ func (t *term) examine(ctx context.Context) (err error) {
 	cp.Slot, cp.Timeline = slotName, t.conn.Timeline
 	cp.PublicationOID, cp.Membership = t.publication.OID, t.publication.Membership
 	if d.reason != "" {
-		t.log.Warn("healing: events are being recovered from the table, where deleted rows can't be", zap.String("reason", d.reason))
+		t.digest.Warn("healing: events are being recovered from the table, where deleted rows can't be", zap.String("reason", d.reason))
 	}
 	*cp, err = t.ledger.StartHeal(ctx, *cp, d.reason)
 	return err

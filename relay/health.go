@@ -106,9 +106,12 @@ func overloaded(status int) bool {
 
 func (e *engine) noteSuccess(d *delivery, now time.Time) {
 	l := d.lane
+	// A quiet endpoint may fail for hours and never count as down.
+	if !l.failingSince.IsZero() && (l.down || now.Sub(l.failingSince) >= time.Second) {
+		e.log.Info("endpoint recovered", zap.String("endpoint", l.Name), zap.Duration("after", now.Sub(l.failingSince).Round(time.Millisecond)))
+	}
 	l.failingSince, l.recovered = time.Time{}, l.alarm
 	if l.succeed(d.to.Concurrency) {
-		e.log.Info("endpoint recovered", zap.String("endpoint", l.Name), zap.Duration("after", now.Sub(l.downSince).Round(time.Millisecond)))
 		l.behind, l.dueAt, l.cursor = true, now, store.Cursor{}
 		e.fetchBy(now)
 	}
@@ -122,7 +125,8 @@ func (e *engine) noteFailure(d *delivery, r send.Result, now time.Time) (excused
 	wasDown := l.down
 	excused = l.fail(key, d.crowded, r, now)
 	if l.down && !wasDown {
-		e.log.Warn("endpoint is down; probing", zap.String("endpoint", l.Name), zap.String("error", r.Error))
+		e.log.Warn("endpoint is down; probing", zap.String("endpoint", l.Name), zap.String("error", r.Error),
+			zap.String("fix", "bring the receiver back; its deliveries wait in Postgres, and resume by themselves"))
 		e.shedReady(l, now, every)
 		l.dueBy(now)
 	}

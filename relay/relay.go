@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
+	"github.com/outbox-relay/outbox-relay/relay/digest"
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/send"
 	"github.com/outbox-relay/outbox-relay/relay/setup"
@@ -43,7 +43,7 @@ const (
 type process struct {
 	Options
 	log      *zap.Logger
-	sampled  *zap.Logger // for what can happen to every delivery
+	digest   *zap.Logger // for what can happen to every delivery, endpoint or try
 	client   *send.Client
 	name     string
 	settings string // a fingerprint of all that decides routing and sending
@@ -64,9 +64,7 @@ func Run(ctx context.Context, o Options, log *zap.Logger) error {
 	host, _ := os.Hostname()
 	p := &process{
 		Options: o, log: log,
-		sampled: log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
-			return zapcore.NewSamplerWithOptions(core, 10*time.Second, 5, 0)
-		})),
+		digest: digest.Wrap(log),
 		client: send.NewClient(o.Sending),
 		name:   fmt.Sprintf("%s (pid %d)", host, os.Getpid()),
 		// Without an endpoint it could only collect, so it never displaces a relay that sends.
@@ -75,6 +73,7 @@ func Run(ctx context.Context, o Options, log *zap.Logger) error {
 	defer p.client.Close()
 	defer context.AfterFunc(ctx, func() { o.Monitor.update(func() { o.Monitor.stopping = true }) })()
 	err := p.supervise(ctx)
+	_ = p.digest.Sync()
 	if err == nil {
 		p.leave(ctx)
 		log.Info("stopped")

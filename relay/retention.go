@@ -100,7 +100,7 @@ func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}
 
 func (p *pruner) failed(ctx context.Context, err error) bool {
 	if err != nil && ctx.Err() == nil {
-		p.log.Warn("could not remove old history; it will be tried again", zap.Error(err))
+		p.digest.Warn("could not remove old history; it will be tried again", zap.Error(err))
 	}
 	return err != nil
 }

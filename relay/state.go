@@ -11,9 +11,7 @@ import (
 )
 
 const (
-	// A lasting reason to wait is repeated: in the log for whoever looks late,
-	// and in Postgres because another relay may have replaced it there.
-	logAgainAfter   = time.Minute
+	// A lasting reason to wait is stored again, because another relay may have replaced it.
 	storeAgainAfter = 5 * time.Second
 	// reportTimeout is short, since the fault may be that Postgres is away, and then the log has to do.
 	reportTimeout = 2 * time.Second
@@ -26,9 +24,9 @@ const scanning = "scanning the table"
 type state struct {
 	mu sync.Mutex
 
-	message            string // what it is doing; empty while it waits
-	reason             string // why it waits
-	loggedAt, storedAt time.Time
+	message  string // what it is doing; empty while it waits
+	outage   outage
+	storedAt time.Time
 
 	leading bool // it has fenced the checkpoint since it last stood by
 	// ownReport is a stored reason that concerns this relay alone. What stops a
@@ -49,8 +47,8 @@ func (p *process) waiting(ctx context.Context, reason string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.Monitor.say(false, reason)
-	if s.reason != reason || time.Since(s.loggedAt) > logAgainAfter {
-		s.message, s.reason, s.loggedAt, s.storedAt = "", reason, time.Now(), time.Time{}
+	if s.message = ""; s.outage.isNews(reason, time.Now()) {
+		s.storedAt = time.Time{}
 		p.log.Warn("waiting", zap.String("reason", reason))
 	}
 	if time.Since(s.storedAt) < storeAgainAfter {
@@ -75,7 +73,10 @@ func (p *process) working(ctx context.Context, st *store.Store, message string, 
 	if (s.leading || s.ownReport) && !p.withdraw(ctx, st) {
 		return // the caller's next round tries again
 	}
-	s.message, s.reason = message, ""
+	if began := s.outage.began; !began.IsZero() {
+		fields = append(fields, zap.Duration("waited", time.Since(began).Round(time.Millisecond)))
+	}
+	s.message, s.outage = message, outage{}
 	if message == scanning {
 		p.Monitor.say(false, "scanning the table for unsent events, as after a first start or a lost slot: streaming follows by itself")
 	} else {

@@ -120,6 +120,9 @@ func (t *term) prepare(ctx context.Context, st *store.Store) (err error) {
 	}
 	t.epoch = t.checkpoint.Epoch
 	t.state.setLeading(true)
+	if t.ledger.AfterAnother {
+		t.digest.Info("taking over from another relay", zap.Bool("clean", t.checkpoint.Released != 0))
+	}
 	if t.ledger.AfterAnother && t.checkpoint.Released == 0 {
 		// It may have lost its lock without noticing, and then sends until its watcher's next look.
 		if err := sleep(ctx, watchEvery+watchEvery/4); err != nil {
