@@ -36,11 +36,15 @@ func (a *Admin) Close() { a.store.Close() }
 
 // Status reports on the relays and their work.
 func (a *Admin) Status(ctx context.Context) (store.Status, error) {
+	return a.status(ctx, a.store.Status)
+}
+
+func (a *Admin) status(ctx context.Context, read func(context.Context) (store.Status, error)) (store.Status, error) {
 	cp, err := a.checkpoint(ctx)
 	if err != nil {
 		return store.Status{}, err
 	}
-	status, err := a.store.Status(ctx)
+	status, err := read(ctx)
 	// This holds whether or not a relay has been here to report it. The label is
 	// left to the relays, as the operator's shell may not have it.
 	if copied := cp.CopyError(cp.Environment); copied != nil {

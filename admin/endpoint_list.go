@@ -64,7 +64,7 @@ func (a *Admin) ListEndpoints(ctx context.Context, q store.EndpointQuery) (page 
 	if q.Limit < 1 || q.Limit > maxEndpointPage {
 		return page, invalid("limit", "must be from 1 to %d", maxEndpointPage)
 	}
-	for field, text := range map[string]string{"tenant": q.Tenant, "after": q.After} {
+	for field, text := range map[string]string{"tenant": q.Tenant, "search": q.Search, "after": q.After} {
 		if !isLine(text, maxTenant) {
 			return page, notALine(field, maxTenant)
 		}

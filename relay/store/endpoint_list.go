@@ -28,24 +28,23 @@ type EndpointQuery struct {
 	Name, Tenant string
 	State        State
 	WithProblem  bool
+	Failing      bool
+	// Search is a part of the name or of the masked URL, in any case.
+	Search string
 	// After is the last name of the page before.
 	After string
 	Limit int
 }
 
 // ListEndpoints returns a page of endpoints, by name.
-func (s *Store) ListEndpoints(ctx context.Context, q EndpointQuery) (page []Listing, err error) {
-	err = s.tx(ctx, "list the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(`
-			SELECT id, name, url, dialect, tenant, state, reason, problem, settings, created_at, disabled_at, failing_since
-			FROM {schema}.endpoints
-			WHERE ($1 = '' OR name = $1) AND ($2 = '' OR tenant = $2) AND ($3 = '' OR state = $3) AND (NOT $4 OR problem <> '') AND name > $5
-			ORDER BY name LIMIT $6`), q.Name, q.Tenant, q.State, q.WithProblem, q.After, q.Limit)
-		page, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Listing])
-		return err
-	})
-	return page, err
+func (s *Store) ListEndpoints(ctx context.Context, q EndpointQuery) ([]Listing, error) {
+	return s.listings(ctx, `SELECT `+listingColumns+` FROM {schema}.endpoints
+		WHERE ($1 = '' OR name = $1) AND ($2 = '' OR tenant = $2) AND ($3 = '' OR state = $3) AND (NOT $4 OR problem <> '') AND name > $5
+			AND (NOT $7 OR state = 'active' AND failing_since IS NOT NULL) AND ($8 = '' OR strpos(lower(name || ' ' || url COLLATE "C"), lower($8 COLLATE "C")) > 0)
+		ORDER BY name LIMIT $6`, q.Name, q.Tenant, q.State, q.WithProblem, q.After, q.Limit, q.Failing, q.Search)
 }
+
+const listingColumns = `id, name, url, dialect, tenant, state, reason, problem, settings, created_at, disabled_at, failing_since`
 
 // EndpointWork counts an endpoint's unfinished deliveries.
 func (s *Store) EndpointWork(ctx context.Context, name string) (pending, dead int64, err error) {

@@ -55,7 +55,10 @@ type Heal struct {
 }
 
 // Status reads the status. It needs no running relay.
-func (s *Store) Status(ctx context.Context) (st Status, err error) {
+func (s *Store) Status(ctx context.Context) (Status, error) { return s.status(ctx, `{schema}.status`) }
+
+// status takes the columns of the status view from figures.
+func (s *Store) status(ctx context.Context, figures string) (st Status, err error) {
 	err = s.tx(ctx, "read the status", func(ctx context.Context, tx pgx.Tx) error {
 		var held bool
 		var leader Leader
@@ -64,7 +67,7 @@ func (s *Store) Status(ctx context.Context) (st Status, err error) {
 			SELECT EXISTS (`+lockHolder+`), leader, coalesce(leader_since, now()), waiter, waiting, waiting_since, healing,
 				slot, CASE WHEN r.slot_name IS NULL THEN 'missing' ELSE coalesce(wal_status, 'lost') END,
 				lag_bytes, (lag_bytes + (confirmed_flush_lsn - restart_lsn))::bigint, safe_wal_size, pending, dead, oldest_due_at, unrouted
-			FROM {schema}.status, {schema}.leadership, {schema}.checkpoint
+			FROM `+figures+`, {schema}.leadership, {schema}.checkpoint
 				LEFT JOIN pg_replication_slots r ON r.slot_name = slot AND r.database = current_database()`), s.LeaderLock()).
 			Scan(&held, &leader.Name, &leader.Since, &waiting.Relay, &waiting.Reason, &waiting.Since, &st.Healing,
 				&st.Slot, &st.SlotState, &st.LagBytes, &st.WALHeldBytes, &st.SafeWALBytes, &st.Pending, &st.Dead, &st.OldestDueAt, &st.Unrouted)

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// What is read here takes about the same time however many deliveries there are, since counts stop at a limit.
+
+// Work is an endpoint's unfinished deliveries.
+type Work struct {
+	Pending, Dead int64 // each at most the limit that was asked for
+	OldestDue     *time.Time
+}
+
+// countUpTo counts the deliveries that meet a condition which has an index.
+func countUpTo(most int, condition string) string {
+	return fmt.Sprintf(`(SELECT count(*) FROM (SELECT FROM {schema}.deliveries WHERE %s LIMIT %d) d)`, condition, most)
+}
+
+// workUpTo selects pending and dead among some deliveries.
+func workUpTo(most int, among string) string {
+	return fmt.Sprintf(`least(%d, %s + %s) AS pending, %s AS dead`, most, countUpTo(most, among+` AND state = 'pending' AND NOT blocked`),
+		countUpTo(most, among+` AND seq IS NOT NULL AND blocked`), countUpTo(most, among+` AND state = 'dead'`))
+}
+
+// RoughStatus is Status with counts that stop at most, and with no OldestDueAt.
+func (s *Store) RoughStatus(ctx context.Context, most int) (Status, error) {
+	return s.status(ctx, `(SELECT (SELECT `+lagBytes+`) AS lag_bytes, `+workUpTo(most, "true")+`, NULL::timestamptz AS oldest_due_at) rough`)
+}
+
+// lagBytes is as in the status view, which can't be read without counting every delivery.
+const lagBytes = `greatest(0, CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - confirmed_flush_lsn)::bigint
+	FROM pg_replication_slots JOIN {schema}.checkpoint ON slot = slot_name WHERE database = current_database()`
+
+// RoughWork finds the work of these endpoints, with counts that stop at most.
+func (s *Store) RoughWork(ctx context.Context, names []string, most int) (map[string]Work, error) {
+	work := map[string]Work{}
+	var name string
+	var w Work
+	return work, s.inIndexOrder(ctx, "count the endpoints' deliveries", `
+		SELECT e.name, `+workUpTo(most, "endpoint = e.name")+`, (SELECT min(next_attempt_at) FROM {schema}.deliveries
+			WHERE endpoint = e.name AND state = 'pending' AND NOT blocked AND next_attempt_at <= now())
+		FROM unnest($1::text[]) e (name)`, []any{names}, []any{&name, &w.Pending, &w.Dead, &w.OldestDue}, func() error {
+		work[name] = w
+		return nil
+	})
+}
+
+// hop selects the first delivery of each endpoint from an index, at one probe each.
+func hop(name, condition, order string) string {
+	first := `SELECT endpoint, ` + order + ` FROM {schema}.deliveries WHERE ` + condition
+	only := ` ORDER BY endpoint, ` + order + ` LIMIT 1)`
+	return name + ` AS ((` + first + only + ` UNION ALL SELECT next.* FROM ` + name + ` previous, LATERAL (` + first + ` AND endpoint > previous.endpoint` + only + ` next)`
+}
+
+// NeedingAttention lists up to limit endpoints, the worst first: those that can't be sent to, are failing,
+// are active with a delivery that has been due for longer than late, are disabled, have dead deliveries or are paused.
+func (s *Store) NeedingAttention(ctx context.Context, late time.Duration, limit int) ([]Listing, error) {
+	return s.listings(ctx, `
+		WITH RECURSIVE `+hop("due", `state = 'pending' AND NOT blocked`, "next_attempt_at")+`, `+hop("dead", `state = 'dead'`, "parcel")+`,
+		troubled AS MATERIALIZED (
+			SELECT name, CASE WHEN problem <> '' THEN 1 WHEN state = 'active' THEN 2 WHEN state = 'disabled' THEN 4 ELSE 6 END AS rank
+			FROM {schema}.endpoints WHERE problem <> '' OR state <> 'active' OR failing_since IS NOT NULL),
+		ranked AS (
+			(SELECT name, rank FROM troubled ORDER BY rank, name LIMIT $2)
+			UNION ALL (SELECT endpoint, 3 FROM due WHERE next_attempt_at < now() - $1::interval
+				AND (SELECT state FROM {schema}.endpoints WHERE name = endpoint) = 'active' LIMIT $2)
+			UNION ALL (SELECT endpoint, 5 FROM dead LIMIT $2))
+		SELECT `+listingColumns+` FROM (SELECT name, min(rank) AS rank FROM ranked GROUP BY name) worst JOIN {schema}.endpoints USING (name)
+		ORDER BY rank, name LIMIT $2`, late, limit)
+}
+
+// WithDead lists the first endpoints, by name, that have dead deliveries.
+func (s *Store) WithDead(ctx context.Context, limit int) ([]Listing, error) {
+	return s.listings(ctx, `WITH RECURSIVE `+hop("dead", `state = 'dead'`, "parcel")+`
+		SELECT `+listingColumns+` FROM (SELECT endpoint FROM dead LIMIT $1) found JOIN {schema}.endpoints ON name = endpoint ORDER BY name`, limit)
+}
+
+func (s *Store) listings(ctx context.Context, query string, args ...any) (page []Listing, err error) {
+	err = s.tx(ctx, "list the endpoints", func(ctx context.Context, tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, s.sql(query), args...)
+		page, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Listing])
+		return err
+	})
+	return page, err
+}
