@@ -76,7 +76,7 @@ func (a *Admin) Replay(ctx context.Context, q Replay, progress Progress) (_ Repl
 		err = r.fromTables(ctx)
 	}
 	if r.repair.State == store.Paused {
-		r.note(fmt.Sprintf("Endpoint %s is paused, so its deliveries wait until it is resumed.", q.Endpoint))
+		r.note(pausedNote(q.Endpoint))
 	}
 	return r.result, explainRepair(q.Endpoint, err)
 }

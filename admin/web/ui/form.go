@@ -60,6 +60,7 @@ type Field struct {
 type Form struct {
 	Action, CSRF   string
 	Submit, Cancel string // a label, and an address
+	Hidden         map[string]string
 	// More are folded away, unless one is wrong.
 	Fields, More []Field
 	MoreIsWrong  bool
