@@ -29,6 +29,9 @@ labels:
 {{- $keys = append $keys "admin-token" }}
 {{- $_ := set $own "OUTBOX_ADMIN_ADDR" ":9754" }}
 {{- end }}
+{{- with .Values.portal.host }}
+{{- $_ := set $own "OUTBOX_PORTAL_URL" (print "https://" .) }}
+{{- end }}
 {{- range $keys }}
 {{- $name := print "OUTBOX_" (upper . | replace "-" "_") }}
 {{- if hasKey $.Values.env $name }}
@@ -38,7 +41,7 @@ labels:
 {{- end }}
 {{- range $name, $_ := .Values.env }}
 {{- if hasKey $own $name }}
-{{- fail (printf "env.%s: the chart sets it: remove it, and see shutdownSeconds, secret.keys and admin in values.yaml" $name) }}
+{{- fail (printf "env.%s: the chart sets it: remove it, and see shutdownSeconds, secret.keys, admin and portal in values.yaml" $name) }}
 {{- end }}
 {{- end }}
 {{- range $name, $value := merge $own .Values.env }}

@@ -8,7 +8,7 @@ metadata:
   {{- include "outbox-relay.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
-  # A relay with wrong settings never gets ready, so the old ones carry on.
+  # The old relays carry on until a new one is ready.
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
@@ -55,7 +55,8 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            httpGet: {path: /readyz, port: 9753}
+            {{- /* The admin listener is most needed when the relay can't send, as before its first endpoint. */}}
+            httpGet: {path: {{ ternary "/healthz" "/readyz" .Values.admin.enabled }}, port: 9753}
             periodSeconds: 5
             timeoutSeconds: 5
           terminationMessagePolicy: FallbackToLogsOnError
