@@ -23,6 +23,8 @@ type NewEndpoint struct {
 	// Paused makes it collect deliveries from the start.
 	Paused   bool
 	Settings Values
+	// Repeatable gives the same definition the same answer again, with any generated secret, until the endpoint is changed.
+	Repeatable bool
 }
 
 // AddEndpoint stores an endpoint. With migrate, it first creates the schema if need be.
@@ -37,10 +39,20 @@ func (a *Admin) AddEndpoint(ctx context.Context, e NewEndpoint, migrate bool) (S
 	if err := a.readyToSeal(ctx, migrate); err != nil {
 		return Saved{}, err
 	}
-	if err = a.save(ctx, p); errors.Is(err, store.ErrStale) {
-		err = conflict("there is already an endpoint %s: choose another name, or change it with `outbox-relay endpoints update`", e.Name)
+	if err = a.save(ctx, p); !errors.Is(err, store.ErrStale) {
+		return p.Saved, err
 	}
-	return p.Saved, err
+	if e.Repeatable {
+		old, err := a.openNamed(ctx, e.Name)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return Saved{}, err
+		}
+		if again, _ := a.planWhole(e, old); again.repeats {
+			p.Secret = again.Secret
+			return p.Saved, nil
+		}
+	}
+	return Saved{}, conflict("there is already an endpoint %s: choose another name, or change it with `outbox-relay endpoints update`", e.Name)
 }
 
 // planWhole plans an endpoint as e defines it. Of an old one, it keeps only the secrets that e leaves out.
@@ -50,7 +62,10 @@ func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 	if problems[0] != nil {
 		def.Name = "unnamed" // or the option that defaults to it would be blamed too
 	}
-	s, generated := &def.Settings, ""
+	s, generated, given := &def.Settings, "", def.Settings.Secret != ""
+	if e.Repeatable && old == nil {
+		def.Receipt = e.receipt()
+	}
 	if old != nil {
 		// A file that still has the secret from before a rotation must not undo it.
 		if s.Secret == "" || !old.PreviousUntil.IsZero() && s.Secret == old.Settings.PreviousSecret {
@@ -60,7 +75,7 @@ func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 		if rotating && cmp.Or(s.PreviousSecret, old.Settings.PreviousSecret) == old.Settings.PreviousSecret {
 			s.PreviousSecret, def.PreviousUntil = old.Settings.PreviousSecret, old.PreviousUntil
 		}
-	} else if s.Secret == "" {
+	} else if !given {
 		// A wrong dialect is reported with the other settings.
 		dialect, _ := signer.ParseDialect(s.Dialect)
 		var err error
@@ -70,6 +85,9 @@ func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 	p, err := a.prepare(def, old)
 	if old != nil && s.Secret != old.Settings.Secret && s.PreviousSecret != old.Settings.Secret {
 		p.Warnings = append(p.Warnings, "its secret is replaced by the line's, with no grace period")
+	}
+	if p.repeats = e.Repeatable && p.Result == Unchanged && old.Receipt == e.receipt(); p.repeats && !given {
+		generated = s.Secret
 	}
 	if p.Secret = generated; e.Paused {
 		p.draft.PausedFor = "it was added paused"
@@ -91,6 +109,14 @@ func checkEndpointName(name string) error {
 		return invalid("name", "default is the endpoint that the OUTBOX_ENDPOINT_* variables define: choose another name")
 	}
 	return nil
+}
+
+// checkAnyEndpointName also takes the default endpoint's.
+func checkAnyEndpointName(name string) error {
+	if name == endpoint.DefaultName {
+		return nil
+	}
+	return checkEndpointName(name)
 }
 
 // As in the events table.

@@ -42,7 +42,7 @@ func ReadImport(r io.Reader) (lines []ImportLine, _ error) {
 			return nil, invalid("input", "spreads an object over several lines: put each on one, as `jq -c` does")
 		}
 		line := ImportLine{Number: number}
-		line.NewEndpoint, line.Err = parseEndpoint(text)
+		line.NewEndpoint, line.Err = ParseEndpoint(text)
 		lines = append(lines, line)
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
@@ -54,18 +54,41 @@ func ReadImport(r io.Reader) (lines []ImportLine, _ error) {
 	return lines, scanner.Err()
 }
 
-// parseEndpoint reads tokens, as a map would hide a repeated key.
-func parseEndpoint(text []byte) (e NewEndpoint, _ error) {
+// ParseEndpoint reads a definition as one JSON object. Its errors quote no value.
+func ParseEndpoint(text []byte) (NewEndpoint, error) {
+	e := &NewEndpoint{Settings: Values{}}
+	err := parseObject(text, e.set)
+	return *e, err
+}
+
+// ParseChanges reads some of an endpoint's settings, in the same form.
+func ParseChanges(text []byte) (Values, error) {
+	e := NewEndpoint{Settings: Values{}}
+	return e.Settings, parseObject(text, func(name string, value json.RawMessage) error {
+		switch name {
+		case "tenant", "all-tenants":
+			return errors.Unwrap(ErrTenantIsFixed)
+		case "name":
+			return errors.New("can't be changed: add another endpoint, and remove this one")
+		case "paused":
+			return errors.New("is not a setting: pause or resume the endpoint")
+		}
+		return e.set(name, value)
+	})
+}
+
+// parseObject reads tokens, as a map would hide a repeated key.
+func parseObject(text []byte, set func(name string, value json.RawMessage) error) error {
+	text = bytes.TrimSpace(text)
 	if !utf8.Valid(text) {
-		return e, errors.New("is not UTF-8 text: save it as that")
+		return invalid("", "is not UTF-8 text: save it as that")
 	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok && text[0] == '{' {
-		return e, fmt.Errorf("is not one JSON object: it goes wrong at byte %d of %d", syntax.Offset, len(text))
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return invalid("", `is not one JSON object, such as {"name": "acme", "tenant": "acme", "url": "https://example.com/hooks"}`)
 	}
-	if text[0] != '{' {
-		return e, errors.New(`is not one JSON object, such as {"name": "acme", "tenant": "acme", "url": "https://example.com/hooks"}`)
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		return invalid("", "is not one JSON object: it goes wrong at byte %d of %d", syntax.Offset, len(text))
 	}
-	e.Settings = Values{}
 	var problems []error
 	seen := map[string]bool{}
 	dec := json.NewDecoder(bytes.NewReader(text))
@@ -75,7 +98,7 @@ func parseEndpoint(text []byte) (e NewEndpoint, _ error) {
 		key, _ := dec.Token()
 		_ = dec.Decode(&value)
 		name := settingName(key.(string))
-		err := e.set(name, value)
+		err := set(name, value)
 		if seen[name] {
 			err = errors.New("is given twice: keep one")
 		}
@@ -83,7 +106,7 @@ func parseEndpoint(text []byte) (e NewEndpoint, _ error) {
 			problems = append(problems, &Invalid{showKey(key.(string)), err})
 		}
 	}
-	return e, errors.Join(problems...)
+	return errors.Join(problems...)
 }
 
 var plainKey = regexp.MustCompile(`^[A-Za-z_-]{1,24}$`)

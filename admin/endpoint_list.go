@@ -107,8 +107,8 @@ func (a *Admin) listing(ctx context.Context, name string) (store.Listing, error)
 	if err := a.store.RequireLatest(ctx); err != nil {
 		return store.Listing{}, err
 	}
-	if name != endpoint.DefaultName && !endpointName.MatchString(name) {
-		return store.Listing{}, checkEndpointName(name)
+	if err := checkAnyEndpointName(name); err != nil {
+		return store.Listing{}, err
 	}
 	rows, err := a.store.ListEndpoints(ctx, store.EndpointQuery{Name: name, Tenant: a.only, Limit: 1})
 	switch {

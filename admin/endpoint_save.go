@@ -17,7 +17,7 @@ const endpointChunk = 1000
 type Saved struct {
 	Name   string `json:"name"`
 	Result string `json:"result"` // added, updated or unchanged
-	// Secret is set if it was generated. It can't be read again.
+	// Secret is set if it was generated. Only a repeated request gets it again.
 	Secret    string `json:"secret,omitempty"`
 	PublicKey string `json:"public_key,omitempty"`
 	// PreviousUntil is when a rotation ends.
@@ -35,7 +35,8 @@ const (
 // plan is a checked definition that is about to be saved.
 type plan struct {
 	Saved
-	draft store.Draft
+	draft   store.Draft
+	repeats bool // the request that added the endpoint
 }
 
 // prepare checks and seals a definition. old is nil for a new endpoint.
@@ -162,14 +163,14 @@ func (a *Admin) readyToSeal(ctx context.Context, migrate bool) error {
 	if err := a.store.RequireLatest(ctx); err != nil {
 		return err
 	}
-	if a.only != "" {
+	if a.shared {
 		return a.sampleKeys(ctx)
 	}
 	_, err := a.checkKeys(ctx)
 	return err
 }
 
-// sampleKeys is checkKeys on one endpoint. It finds a replica with the wrong key, at a cost that customers may cause.
+// sampleKeys is checkKeys on one endpoint. It finds a replica with the wrong key, at a cost that each request can bear.
 func (a *Admin) sampleKeys(ctx context.Context) error {
 	rows, err := a.store.StoredEndpoints(ctx, "", 1)
 	if err == nil && len(rows) > 0 {

@@ -76,6 +76,22 @@ func (v Values) applyTo(settings *endpoint.Settings) error {
 	return errors.Join(problems...)
 }
 
+// checkUnmasked refuses a setting that was read from a listing and sent back, which would put the mask in the value's place.
+func (v Values) checkUnmasked(def endpoint.Stored) error {
+	ep, err := def.Endpoint()
+	if err != nil {
+		return nil // the change may be the cure
+	}
+	masked := ep.Masked()
+	var problems []error
+	for _, s := range EndpointSettings {
+		if value := strings.TrimSpace(v[s.Name]); s.Secret && strings.Contains(value, "***") && value == s.in(&masked).String() && value != s.in(&def.Settings).String() {
+			problems = append(problems, invalid(s.Name, "is masked, as a listing shows it: give the whole value, or leave it out to keep it"))
+		}
+	}
+	return errors.Join(problems...)
+}
+
 // invalidSettings gives each of an endpoint's problems its field.
 func invalidSettings(err error) error {
 	problems, ok := errors.AsType[endpoint.Problems](err)

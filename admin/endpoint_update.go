@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ func (a *Admin) UpdateEndpoint(ctx context.Context, name string, changes Values)
 	}
 	return a.edit(ctx, name, func(def *endpoint.Stored) error {
 		previous := def.Settings.PreviousSecret
-		err := changes.applyTo(&def.Settings)
+		err := errors.Join(changes.checkUnmasked(*def), changes.applyTo(&def.Settings))
 		if def.Settings.PreviousSecret != previous {
 			def.PreviousUntil = time.Time{} // it was another secret's
 		}
@@ -34,22 +35,29 @@ type Rotation struct {
 	Grace time.Duration
 	// Force cuts short a rotation that is under way.
 	Force bool
+	// Key, if it is set, gives the same rotation the same answer again, until the secret next changes.
+	Key string
 }
 
 // RotateSecret gives an endpoint a new secret, and makes the old one the previous secret.
 func (a *Admin) RotateSecret(ctx context.Context, name string, r Rotation) (Saved, error) {
-	var generated, public string
+	var secret string
 	var dialect signer.Dialect
 	saved, err := a.edit(ctx, name, func(def *endpoint.Stored) (err error) {
 		s, old := &def.Settings, def.Settings.Secret
-		if s.PreviousSecret != "" && r.Grace > 0 && !r.Force {
-			return rotationUnderWay(def)
-		}
 		ep, err := def.Endpoint()
 		if err != nil {
 			return invalidSettings(err)
 		}
+		defer func() { secret = s.Secret }()
+		receipt := receiptFor("rotate "+r.Key, []any{r.Secret, r.Grace, r.Force})
 		switch dialect = ep.Dialect; {
+		case def.Receipt == receipt:
+			return nil
+		case def.Receipt.Key == receipt.Key:
+			return errKeyReused
+		case s.PreviousSecret != "" && r.Grace > 0 && !r.Force:
+			return rotationUnderWay(def)
 		case r.Secret != "":
 			err = Values{"secret": r.Secret}.applyTo(s)
 			if err == nil && (s.Secret == old || s.Secret == "") {
@@ -57,10 +65,12 @@ func (a *Admin) RotateSecret(ctx context.Context, name string, r Rotation) (Save
 			}
 		case isKeyPair(dialect, old):
 			// The receiver verifies with a public key, and could do nothing with a shared secret.
-			s.Secret, public, err = signer.GenerateKeyPair(dialect)
+			s.Secret, _, err = signer.GenerateKeyPair(dialect)
 		default:
-			generated, err = signer.GenerateSecret(dialect)
-			s.Secret = generated
+			s.Secret, err = signer.GenerateSecret(dialect)
+		}
+		if r.Key != "" {
+			def.Receipt = receipt
 		}
 		if s.PreviousSecret, def.PreviousUntil = "", (time.Time{}); r.Grace > 0 {
 			s.PreviousSecret, def.PreviousUntil = old, time.Now().Add(r.Grace).UTC()
@@ -70,7 +80,14 @@ func (a *Admin) RotateSecret(ctx context.Context, name string, r Rotation) (Save
 	if err != nil {
 		return Saved{}, err
 	}
-	if saved.Secret, saved.PublicKey = generated, public; r.Grace > 0 && !dialect.SignsWithEverySecret() {
+	switch saved.Result = Updated; {
+	case r.Secret != "":
+	case isKeyPair(dialect, secret):
+		saved.PublicKey = signer.PublicKey(secret)
+	default:
+		saved.Secret = secret
+	}
+	if r.Grace > 0 && !dialect.SignsWithEverySecret() {
 		saved.Warnings = append(saved.Warnings, "the "+string(dialect)+" dialect has room for one signature, so the old secret alone is used "+
 			"until the grace period ends: have the receiver accept both before then")
 	}
@@ -110,6 +127,9 @@ func (a *Admin) edit(ctx context.Context, name string, change func(*endpoint.Sto
 		def := old.Stored
 		if err := change(&def); err != nil {
 			return err
+		}
+		if def.Settings.Secret != old.Settings.Secret && def.Receipt == old.Receipt {
+			def.Receipt = endpoint.Receipt{} // it was another secret's
 		}
 		p, err := a.prepare(def, old)
 		if err != nil {

@@ -38,7 +38,8 @@ func (a *Admin) Erase(ctx context.Context, q Erase, progress Progress) (Erased, 
 		err = explainRepair("", a.erase(ctx, q, progress, &result))
 	}
 	if err == nil && result.Events+result.Deliveries+result.Remaining == 0 && len(result.Endpoints) == 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("No row has exactly %.140q. Letter case and spaces count.", q.value()))
+		// Not quoted, since a job keeps its result.
+		result.Notes = append(result.Notes, fmt.Sprintf("No row has exactly that %s. Letter case and spaces count.", q.field()))
 	}
 	return result, err
 }

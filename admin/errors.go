@@ -11,6 +11,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrConflict means that an operation does not fit the state that it found.
 	ErrConflict = errors.New("conflict")
+	// ErrBusy means that there is too much work under way to take more.
+	ErrBusy = errors.New("busy")
 )
 
 // Invalid is a wrong input. An error may join several.
@@ -27,6 +29,12 @@ func (e *Invalid) Error() string {
 }
 
 func (e *Invalid) Unwrap() error { return e.Err }
+
+// Refused reports whether an operation failed for what was asked of it, and not for a fault on the way.
+func Refused(err error) bool {
+	_, wrong := errors.AsType[*Invalid](err)
+	return wrong || errors.Is(err, ErrNotFound) || errors.Is(err, ErrConflict)
+}
 
 type kindError struct {
 	error

@@ -91,6 +91,15 @@ func (in *inquiry) hasRow() bool { return in.foundIn == InTable || in.foundIn ==
 // inquire reads the row, then how far the relay has come, and then the trail,
 // so that an event which is said to have been read has all of its trail.
 func (a *Admin) inquire(ctx context.Context, id string) (*inquiry, error) {
+	if a.shared {
+		// Each takes a connection beside the pool's, and reads a payload of any size.
+		select {
+		case a.lookups <- struct{}{}:
+			defer func() { <-a.lookups }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 	o, cp, err := a.tables(ctx)
 	if err != nil {
 		return nil, err

@@ -14,9 +14,11 @@ type Admin struct {
 }
 
 func (c *Config) parseAdmin(env *environment, v variables) {
-	c.Admin = Admin{Addr: v.AdminAddr, Token: v.AdminToken, ReadToken: v.AdminReadToken}
+	addr, err := parseListenAddr(v.AdminAddr, "127.0.0.1")
+	env.check(prefix+"ADMIN_ADDR", err)
+	c.Admin = Admin{Addr: addr, Token: v.AdminToken, ReadToken: v.AdminReadToken}
 	env.check(prefix+"ADMIN_TOKEN", checkToken(v.AdminToken))
-	err := checkToken(v.AdminReadToken)
+	err = checkToken(v.AdminReadToken)
 	if v.AdminReadToken != "" && v.AdminReadToken == v.AdminToken {
 		err = errors.New("is the same as OUTBOX_ADMIN_TOKEN, so it could change everything: give it a token of its own")
 	}

@@ -18,6 +18,9 @@ var portal string
 //go:embed 0004_activity.sql
 var activity string
 
+//go:embed 0005_jobs.sql
+var jobs string
+
 // Migrations lists the migrations in order: version n is at index n-1.
 // Each names the relay's schema as {schema}.
-var Migrations = []string{outbox, emit, portal, activity}
+var Migrations = []string{outbox, emit, portal, activity, jobs}

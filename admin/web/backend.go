@@ -10,7 +10,9 @@ import (
 
 // Backend is what handlers work with. Call its functions in each request, since secrets rotate.
 type Backend struct {
-	Admin  *admin.Admin
+	Admin *admin.Admin
+	// Jobs runs what must not end with its request.
+	Jobs   *admin.Jobs
 	Log    *zap.Logger
 	Tokens func() Tokens
 	// Default returns the default endpoint, or nil.

@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
-	"net/http"
 	"strings"
 )
 
@@ -57,9 +56,9 @@ func (t Tokens) Key(role Role, purpose string) []byte {
 	return mac.Sum(nil)
 }
 
-// Bearer is the token in a request's Authorization header, or empty.
-func Bearer(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+// Bearer is the token in an Authorization header, or empty.
+func Bearer(header string) string {
+	scheme, token, _ := strings.Cut(header, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
 	}

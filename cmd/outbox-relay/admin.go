@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
 
 	"go.uber.org/zap"
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web"
+	"github.com/outbox-relay/outbox-relay/admin/web/api"
 	"github.com/outbox-relay/outbox-relay/config"
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/setup"
@@ -26,7 +28,7 @@ func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Log
 		return nil, usageError{fmt.Errorf("OUTBOX_ADMIN_ADDR: %w: choose another address", err)}
 	}
 	b := &web.Backend{
-		Admin: a, Log: log,
+		Admin: a, Jobs: admin.NewJobs(a, log), Log: log,
 		Tokens: func() web.Tokens {
 			settings := current().Admin
 			return web.NewTokens(settings.Token, settings.ReadToken)
@@ -34,14 +36,18 @@ func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Log
 		Default: func() *endpoint.Endpoint { return current().Endpoint },
 	}
 	stopServing := b.Serve(l, adminRoutes(b))
-	return func() {
+	stop = sync.OnceFunc(func() {
+		b.Jobs.Stop() // first, so that whoever waits for a job hears of its end
 		stopServing()
 		a.Close()
-	}, nil
+	})
+	// Beside the relay's own stop, and not after it, which might outlast a grace period.
+	context.AfterFunc(ctx, stop)
+	return stop, nil
 }
 
 func adminRoutes(b *web.Backend) http.Handler {
 	mux := http.NewServeMux()
-	_ = b
+	mux.Handle("/api/", api.New(b))
 	return mux
 }

@@ -9,6 +9,14 @@ type Stored struct {
 	Settings Settings `json:"settings"`
 	// PreviousUntil ends a rotation: the previous secret is not used from then on. Zero is never.
 	PreviousUntil time.Time `json:"previous_until,omitzero"`
+	// Receipt is set while the secret is one that a repeated request may be given again.
+	Receipt Receipt `json:"receipt,omitzero"`
+}
+
+// Receipt stands for the request that gave an endpoint its secret. It holds digests.
+type Receipt struct {
+	Key     string `json:"key"`
+	Request string `json:"request"`
 }
 
 // Endpoint checks the definition and builds its endpoint. Its error is a Problems.

@@ -57,6 +57,7 @@ func (s *Store) ClaimFresh(ctx context.Context, environment string) (dropped int
 			WITH deliveries AS (DELETE FROM {schema}.deliveries RETURNING 1),
 				parcels AS (DELETE FROM {schema}.parcels),
 				heals AS (DELETE FROM {schema}.heals),
+				jobs AS (DELETE FROM {schema}.jobs),
 				endpoints AS (UPDATE {schema}.endpoints SET state = 'paused', reason = 'the database was claimed as a copy'
 					WHERE (state = 'active' OR reason = $2) AND name <> $1)
 			SELECT count(*), txid_current() FROM deliveries`), endpoint.DefaultName, ReasonPortal).Scan(&dropped, &xid)

@@ -23,7 +23,7 @@ var relayRights = []struct {
 }{
 	{"SELECT", []string{"migrations", "status"}},
 	{"SELECT, INSERT, DELETE", []string{"events"}},
-	{"SELECT, INSERT, UPDATE, DELETE", []string{"activity", "attempts", "checkpoint", "deliveries", "discards", "endpoints", "erasures", "heals", "leadership", "parcels", "portal_usage"}},
+	{"SELECT, INSERT, UPDATE, DELETE", []string{"activity", "attempts", "checkpoint", "deliveries", "discards", "endpoints", "erasures", "heals", "jobs", "leadership", "parcels", "portal_usage"}},
 }
 
 func relayTables() (tables []string) {
