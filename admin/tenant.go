@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -41,6 +42,18 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Text }
 
+// Refusals lists those that an error joins.
+func Refusals(err error) (found []*Refusal) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, one := range joined.Unwrap() {
+			found = append(found, Refusals(one)...)
+		}
+	} else if refusal, ok := errors.AsType[*Refusal](err); ok {
+		found = append(found, refusal)
+	}
+	return found
+}
+
 func refuse(format string, args ...any) error { return &Refusal{Text: fmt.Sprintf(format, args...)} }
 
 func wrong(field, format string, args ...any) error {
@@ -49,7 +62,7 @@ func wrong(field, format string, args ...any) error {
 
 var (
 	errNoSuchEndpoint = &Refusal{Missing: true, Text: "There is no such endpoint. It may have been removed."}
-	errNoSuchEvent    = &Refusal{Missing: true, Text: "This endpoint has no record of such an event. Check the id; history is kept for a limited time."}
+	errNoSuchEvent    = &Refusal{Missing: true, Field: "event", Text: "This endpoint has no record of such an event. Check the id; history is kept for a limited time."}
 	errHeld           = refuse("Your provider has paused this endpoint. Ask their support to resume it.")
 )
 
