@@ -11,6 +11,8 @@ const minToken, maxToken = 16, 1024
 // Admin configures the listener of the API, the console and the portal. It is off without a Token.
 type Admin struct {
 	Addr, Token, ReadToken string
+	// PortalURL is an origin, or empty.
+	PortalURL string
 }
 
 func (c *Config) parseAdmin(env *environment, v variables) {
@@ -23,7 +25,9 @@ func (c *Config) parseAdmin(env *environment, v variables) {
 		err = errors.New("is the same as OUTBOX_ADMIN_TOKEN, so it could change everything: give it a token of its own")
 	}
 	env.check(prefix+"ADMIN_READ_TOKEN", err)
-	for _, name := range []string{prefix + "ADMIN_ADDR", prefix + "ADMIN_READ_TOKEN"} {
+	c.Admin.PortalURL, err = parsePortalURL(v.PortalURL)
+	env.check(prefix+"PORTAL_URL", err)
+	for _, name := range []string{prefix + "ADMIN_ADDR", prefix + "ADMIN_READ_TOKEN", prefix + "PORTAL_URL"} {
 		if env.has(name) && v.AdminToken == "" {
 			c.Warnings = append(c.Warnings, name+" has no effect, as the admin listener is off: set OUTBOX_ADMIN_TOKEN")
 		}

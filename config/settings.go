@@ -40,6 +40,7 @@ func (c *Config) listSettings(env *environment, given variables) []Setting {
 		AdminToken:      maskToken(c.Admin.Token),
 		AdminReadToken:  maskToken(c.Admin.ReadToken),
 		AdminAddr:       c.Admin.Addr,
+		PortalURL:       c.Admin.PortalURL,
 		MaxInFlight:     strconv.Itoa(c.MaxInFlight),
 		ShutdownTimeout: endpoint.FormatDuration(c.ShutdownTimeout),
 		HTTPAddr:        cmp.Or(c.HTTPAddr, "off"),

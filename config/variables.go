@@ -39,6 +39,7 @@ type variables struct {
 	AdminToken      string `env:"ADMIN_TOKEN" secret:"true" help:"The token for the [API](api.md) and the console, of at least 16 characters. Without it there is no admin listener."`
 	AdminReadToken  string `env:"ADMIN_READ_TOKEN" secret:"true" help:"A second token, which changes nothing and sees no secret."`
 	AdminAddr       string `env:"ADMIN_ADDR, default=127.0.0.1:9754" help:"Where the API, the console and the portal listen."`
+	PortalURL       string `env:"PORTAL_URL" help:"Where customers reach the [portal](portal.md), such as {https://webhooks.example.com}. Unset: links name the host that the API was called at."`
 	MaxInFlight     string `env:"MAX_IN_FLIGHT, default=1024" help:"The most requests in flight [over all endpoints](delivery.md#isolation), up to 65536."`
 	ShutdownTimeout string `env:"SHUTDOWN_TIMEOUT, default=20s" help:"How long a stop waits for requests in flight, up to {1h}."`
 	HTTPAddr        string `env:"HTTP_ADDR, default=:9753" help:"Where {run} serves {/healthz}, {/readyz} and {/metrics}, or {off}."`

@@ -17,4 +17,11 @@ type Backend struct {
 	Tokens func() Tokens
 	// Default returns the default endpoint, or nil.
 	Default func() *endpoint.Endpoint
+	// PortalURL is the origin at which customers reach the portal, or empty.
+	PortalURL string
+}
+
+// Portal makes and opens links. Replacing the admin token ends them all.
+func (b *Backend) Portal() *admin.Portal {
+	return b.Admin.Portal(func() []byte { return b.Tokens().Key(Operator, "portal link") })
 }

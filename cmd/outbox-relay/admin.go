@@ -12,6 +12,7 @@ import (
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web"
 	"github.com/outbox-relay/outbox-relay/admin/web/api"
+	"github.com/outbox-relay/outbox-relay/admin/web/portal"
 	"github.com/outbox-relay/outbox-relay/config"
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/setup"
@@ -28,7 +29,7 @@ func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Log
 		return nil, usageError{fmt.Errorf("OUTBOX_ADMIN_ADDR: %w: choose another address", err)}
 	}
 	b := &web.Backend{
-		Admin: a, Jobs: admin.NewJobs(a, log), Log: log,
+		Admin: a, Jobs: admin.NewJobs(a, log), Log: log, PortalURL: current().Admin.PortalURL,
 		Tokens: func() web.Tokens {
 			settings := current().Admin
 			return web.NewTokens(settings.Token, settings.ReadToken)
@@ -49,5 +50,6 @@ func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Log
 func adminRoutes(b *web.Backend) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/api/", api.New(b))
+	mux.Handle("/portal/", portal.New(b.Portal(), b.Log))
 	return mux
 }

@@ -8,6 +8,7 @@ import (
 	"embed"
 	"html/template"
 	"net/http"
+	"net/url"
 
 	"go.uber.org/zap"
 
@@ -60,7 +61,7 @@ func Routes() []Route {
 
 // New returns the handler for all that is under /portal/.
 func New(links *admin.Portal, log *zap.Logger) http.Handler {
-	s := &server{links: links, log: log, site: ui.NewSite(base, files, template.FuncMap{"upTo": upTo}, log)}
+	s := &server{links: links, log: log, site: ui.NewSite(base, files, template.FuncMap{"upTo": upTo, "segment": url.PathEscape}, log)}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+base+"/{$}", s.door)
 	mux.HandleFunc("GET "+base+"/enter", s.door)
