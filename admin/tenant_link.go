@@ -48,9 +48,11 @@ type Grant struct {
 	MaxConcurrency int       `json:"c"`
 }
 
+// MaxLinkLifetime is the longest that a link may last.
+const MaxLinkLifetime = 24 * time.Hour
+
 const (
-	maxLifetime = 24 * time.Hour
-	maxTitle    = 100
+	maxTitle = 100
 	// maxToken leaves room for a cookie's name in the 4096 bytes that browsers keep.
 	maxToken = 4000
 )
@@ -86,7 +88,7 @@ func (g Grant) check(lifetime time.Duration) error {
 	} else {
 		problems = append(problems, checkOwner(NewEndpoint{Tenant: g.Tenant}))
 	}
-	unless(lifetime >= time.Second && lifetime <= maxLifetime, invalid("expires-in", "must be from 1s to 24h"))
+	unless(lifetime >= time.Second && lifetime <= MaxLinkLifetime, invalid("expires-in", "must be from 1s to 24h"))
 	unless(isLine(g.Title, maxTitle), notALine("title", maxTitle))
 	unless(g.MaxEndpoints >= 1 && g.MaxEndpoints <= 1000, invalid("max-endpoints", "must be from 1 to 1000"))
 	unless(g.MaxConcurrency >= 1 && g.MaxConcurrency <= 256, invalid("max-concurrency", "must be from 1 to 256"))

@@ -39,6 +39,7 @@ func New(b *web.Backend) http.Handler {
 	s.addHistory()
 	s.addRepairs()
 	s.addJobs()
+	s.addPortalLinks()
 	allowNulls(s.api.OpenAPI().Components.Schemas)
 	return s
 }
