@@ -83,7 +83,7 @@ func decodeAfter(prefix, text string) []byte {
 	return raw
 }
 
-var plainSHA256 = newHasher(sha256.New)
+var plainSHA256 = hasher{sha256.New}
 
 // ed25519Message returns the bytes that a scheme signs.
 func (k *keyring) ed25519Message(scheme, id, timestamp string, body ...[]byte) []byte {

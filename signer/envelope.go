@@ -6,26 +6,17 @@ import (
 	"unicode/utf8"
 )
 
-// maxCopied is the largest payload that is copied into its envelope. A body in
-// one piece is sent with one write; a large one is better not held twice.
-const maxCopied = 16 << 10
-
 // AppendBody puts a JSON payload in the dialect's envelope, and appends the
-// body to dst in up to three pieces, ready to be m.Body. They may share memory
-// with the payload, whose bytes are never re-encoded. Of m, only the ID, Type
+// body to dst in up to three pieces, ready to be m.Body. One is the payload
+// itself, whose bytes are never copied or re-encoded. Of m, only the ID, Type
 // and CreatedAt count, so every attempt has the same body.
 func (s *Signer) AppendBody(dst [][]byte, m Message, payload []byte) [][]byte {
 	envelope := s.ring.rules.envelope
 	if envelope == nil || s.ring.raw {
 		return append(dst, payload)
 	}
-	capacity := s.envelopeSize + len(m.ID) + len(m.Type)
-	if len(payload) > maxCopied {
-		head, tail := envelope(make([]byte, 0, capacity), s.ring, m, payload)
-		return append(dst, head, payload, append(head[len(head):], tail...))
-	}
-	head, tail := envelope(make([]byte, 0, capacity+len(payload)), s.ring, m, payload)
-	return append(dst, append(append(head, payload...), tail...))
+	head, tail := envelope(make([]byte, 0, s.envelopeSize+len(m.ID)+len(m.Type)), s.ring, m, payload)
+	return append(dst, head, payload, append(head[len(head):], tail...))
 }
 
 // measureEnvelope tries the longest date, and the payload that needs most wrapping.

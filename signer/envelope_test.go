@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -38,8 +37,8 @@ func TestStripePutsAnArrayInAListObject(t *testing.T) {
 	require.Contains(t, envelope(t, "stripe", vectorMessage(), "\n {}"), `"data":{"object":`+"\n {}}}")
 }
 
-func TestLargePayloadIsNotCopied(t *testing.T) {
-	payload := []byte(`["` + strings.Repeat("x", 16<<10) + `"]`)
+func TestPayloadIsNotCopied(t *testing.T) {
+	payload := []byte(`["x"]`)
 	pieces := newSigner(t, vectorSecret).AppendBody(nil, signer.Message{Type: "a"}, payload)
 	require.Same(t, &payload[0], &pieces[1][0])
 	require.Equal(t, `{"type":"a","data":`+string(payload)+`}`, string(bytes.Join(pieces, nil)))

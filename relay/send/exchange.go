@@ -24,8 +24,8 @@ type exchange struct {
 	path     path
 	deadline time.Time
 	header   http.Header
-	head     []byte   // with the body, if that is small
-	body     [][]byte // otherwise
+	head     []byte   // with the pieces of the body that fit in one write
+	body     [][]byte // the others
 	pieces   [3][]byte
 }
 
@@ -45,13 +45,11 @@ func (x *exchange) compose(h http.Header, body [][]byte) (err error) {
 	for _, piece := range body {
 		length += len(piece)
 	}
-	if x.head, err = appendHead(x.head, x.path, h, length); length > oneWrite {
-		x.body = body
-		return err
+	x.head, err = appendHead(x.head, x.path, h, length)
+	for room := oneWrite; len(body) > 0 && len(body[0]) <= room; body = body[1:] {
+		x.head, room = append(x.head, body[0]...), room-len(body[0])
 	}
-	for _, piece := range body {
-		x.head = append(x.head, piece...)
-	}
+	x.body = body
 	return err
 }
 
@@ -82,7 +80,7 @@ func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Re
 	// So the answer is read beside the writing, and whatever becomes of it.
 	var writing chan error
 	var writeErr error
-	if x.body == nil {
+	if len(x.body) == 0 {
 		writeErr = cn.ask(x.head)
 	} else {
 		writing = make(chan error, 1)
