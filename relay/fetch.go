@@ -121,6 +121,10 @@ func (e *engine) fetch(ctx context.Context) error {
 			}
 			if !share.More {
 				l.dueAt, l.orderedRows = share.Left.NextDue, share.Left.Ordered
+				// Retries that fall due in quick succession share a fetch, which is dear to plan.
+				if soonest := f.Now.Add(commitEvery); !l.dueAt.IsZero() && l.dueAt.Before(soonest) {
+					l.dueAt = soonest
+				}
 				l.caughtUp()
 			}
 		}
