@@ -94,6 +94,14 @@ CREATE TABLE {schema}.parcels (
 CREATE INDEX parcels_by_tenant ON {schema}.parcels (tenant, id) WHERE tenant <> '';
 CREATE INDEX parcels_by_key ON {schema}.parcels (hashtextextended(key, 0), id) WHERE key <> '';
 
+-- Postgres compresses payloads over 2 KB inside the writer's transaction, and
+-- its default method takes several times as long as lz4, which some builds lack.
+DO $$ BEGIN
+    ALTER TABLE {schema}.events ALTER payload SET COMPRESSION lz4;
+    ALTER TABLE {schema}.parcels ALTER payload SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN NULL;
+END $$;
+
 -- Unfinished work only. A row is deleted when its delivery succeeds.
 CREATE TABLE {schema}.deliveries (
     parcel          bigint NOT NULL,
