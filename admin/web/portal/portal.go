@@ -16,7 +16,7 @@ import (
 	"github.com/outbox-relay/outbox-relay/admin/web/ui"
 )
 
-//go:embed pages assets snippets
+//go:embed all:pages assets snippets
 var files embed.FS
 
 const base = "/portal"

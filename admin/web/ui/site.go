@@ -15,7 +15,7 @@ import (
 	"go.uber.org/zap"
 )
 
-//go:embed templates assets
+//go:embed all:templates assets
 var files embed.FS
 
 // Site is a set of pages under one path.
