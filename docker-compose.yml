@@ -42,7 +42,10 @@ services:
       OUTBOX_ENDPOINT_URL: http://receiver:9755/webhooks
       OUTBOX_ENDPOINT_SECRET: *secret
       OUTBOX_LOG_FORMAT: console
-    ports: ["127.0.0.1:9753:9753"]
+      OUTBOX_ADMIN_ADDR: ":9754"
+      OUTBOX_ADMIN_TOKEN: compose-demo-token
+      OUTBOX_ENCRYPTION_KEY: Y29tcG9zZS1kZW1vLWtleS1hbmQtbm90LXNlY3JldCE=
+    ports: ["127.0.0.1:9753:9753", "127.0.0.1:9754:9754"]
     mem_limit: 512m
     stop_grace_period: 30s
     restart: on-failure

@@ -5,6 +5,7 @@ package deploy
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -120,6 +121,22 @@ func testChartForSidecars(t *testing.T) {
 	_, relay := p.start()
 	relay.await("it is ready", answers(p.port("outbox-metrics"), "/readyz"))
 	require.Contains(t, p.scrape(), "\noutbox_")
+}
+
+func testChartFromDocs(t *testing.T) {
+	commands := regexp.MustCompile(`(?m)^helm install (.*\\\n)*.*`).FindAllString(read(t, "docs/deploy.md"), -1)
+	require.Len(t, commands, 2)
+	dir := t.TempDir()
+	must(t, "helm", "package", chart, "--destination="+dir)
+	for i, command := range commands {
+		n := newNamespace(t)
+		if i == 1 { // the linked files must be in a package too
+			command = strings.Replace(command, chart, dir+"/*.tgz", 1)
+		}
+		must(t, "env", "HELM_NAMESPACE="+n.name, "image=registry.example.com/outbox-relay", "sh", "-c", command)
+		require.NotEmpty(t, n.field("prometheusrule", ".spec.groups"))
+		require.Equal(t, "kube-prometheus-stack", n.field("podmonitor", ".metadata.labels.release"))
+	}
 }
 
 func testChartRefusals(t *testing.T) {

@@ -23,6 +23,7 @@ func TestKubernetes(t *testing.T) {
 	t.Run("chart", testChart)
 	t.Run("chart with everything on", testChartWithEverything)
 	t.Run("chart for sidecars", testChartForSidecars)
+	t.Run("chart as the docs install it", testChartFromDocs)
 	t.Run("chart refuses wrong values", testChartRefusals)
 }
 

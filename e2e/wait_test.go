@@ -1,0 +1,30 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/outbox-relay/outbox-relay/internal/harness"
+)
+
+func TestRelayToldToWaitStartsOnceItsSecretArrives(t *testing.T) {
+	w := harness.New(t)
+	w.Migrate()
+	w.Insert("", "a")
+	file := filepath.Join(t.TempDir(), "secret")
+	w.Set("OUTBOX_ENDPOINT_SECRET=", "OUTBOX_ENDPOINT_SECRET_FILE="+file)
+	require.Contains(t, w.Command(nil, "run", "--wait-for-settings", "--drain").Stderr, "give one of them")
+
+	const missing = "OUTBOX_ENDPOINT_SECRET_FILE: can't read the file"
+	relay := w.Spawn(nil, "run", "--wait-for-settings")
+	relay.AwaitLog(missing)
+	require.NoError(t, os.WriteFile(file+".new", []byte(harness.Secret+"\n"), 0o600))
+	require.NoError(t, os.Rename(file+".new", file))
+	w.Receiver.Await("a")
+	relay.Stop()
+	require.Equal(t, 1, strings.Count(relay.Log(), missing))
+}
