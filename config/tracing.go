@@ -28,16 +28,7 @@ func (c *Config) parseTracing(environ []string) {
 	if !v.enabled() && v.problems == nil {
 		return
 	}
-	o := &tracing.Options{
-		Sampler: v.sampler(), Resource: v.pairs("OTEL_RESOURCE_ATTRIBUTES"),
-		Delay:     time.Duration(v.count("OTEL_BSP_SCHEDULE_DELAY", 5000, 3_600_000)) * time.Millisecond,
-		QueueSize: v.count("OTEL_BSP_MAX_QUEUE_SIZE", 2048, maxSpans),
-	}
-	o.BatchSize = min(v.count("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", 512, maxSpans), o.QueueSize)
-	if name := v.get("OTEL_SERVICE_NAME"); name != "" {
-		o.Resource["service.name"] = name
-	}
-	v.collector(o)
+	o := v.options()
 	for _, problem := range v.problems {
 		c.Warnings = append(c.Warnings, "tracing is off: "+problem)
 	}
@@ -54,6 +45,20 @@ func (v *otel) enabled() bool {
 		return exporter == "otlp"
 	}
 	return v.get(v.exporter("ENDPOINT")) != ""
+}
+
+func (v *otel) options() *tracing.Options {
+	o := &tracing.Options{
+		Sampler: v.sampler(), Resource: v.pairs("OTEL_RESOURCE_ATTRIBUTES"),
+		Delay:     time.Duration(v.count("OTEL_BSP_SCHEDULE_DELAY", 5000, 3_600_000)) * time.Millisecond,
+		QueueSize: v.count("OTEL_BSP_MAX_QUEUE_SIZE", 2048, maxSpans),
+	}
+	o.BatchSize = min(v.count("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", 512, maxSpans), o.QueueSize)
+	if name := v.get("OTEL_SERVICE_NAME"); name != "" {
+		o.Resource["service.name"] = name
+	}
+	v.collector(o)
+	return o
 }
 
 func (v *otel) sampler() tracing.Sampler {
