@@ -16,8 +16,9 @@ import (
 )
 
 type logLine struct {
-	Level, Msg, Reason, Error, Fix string
-	Times, Endpoints               int
+	Msg, Reason, Error, Fix string
+	Times                   int
+	Address                 string
 }
 
 // logged returns the lines with this message, and how many occurrences they stand for.
@@ -58,7 +59,6 @@ func TestLogSumsUpAMassFailureAndSaysNothingOfSuccess(t *testing.T) {
 	}
 	dead, _ := logged(t, relay, "delivery is dead")
 	require.Contains(t, dead[0].Fix, "outbox-relay replay --dead --endpoint e")
-	t.Log(relay.Log())
 }
 
 func TestLogOfAPostgresOutageAndATakeover(t *testing.T) {
@@ -83,7 +83,6 @@ func TestLogOfAPostgresOutageAndATakeover(t *testing.T) {
 	require.Contains(t, waits[len(waits)-1].Reason, "check that Postgres is up")
 	require.Regexp(t, `(?s)"standing by","waited".*"stopping".*"stopped"`, leader.Log())
 	require.Regexp(t, `(?s)"standing by".*"taking over from another relay","clean":false.*"streaming"`, standby.Log())
-	t.Log(leader.Log(), standby.Log())
 }
 
 // refuseLogins is a server whose error differs each time.

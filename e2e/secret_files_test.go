@@ -1,12 +1,17 @@
 package e2e
 
 import (
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
@@ -83,9 +88,9 @@ func TestEndpointFilesRotateBehindAHungRequestAndTheLeadStays(t *testing.T) {
 	release()
 	requireEachOnce(w, append(writer.stop(), "hung")...)
 
-	moved := newSignedRequests(w)
+	moved, revision := newSignedRequests(w), harness.Value[int64](w, `SELECT revision FROM outbox.endpoints`)
 	leaderFiles.update("ENDPOINT_URL="+moved.url, "ENDPOINT_PREVIOUS_SECRET="+nextSecret)
-	w.Until(`SELECT url = $1 AND revision = (SELECT revision FROM outbox.checkpoint) AND revision > 1 FROM outbox.endpoints`, moved.url)
+	w.Until(`SELECT url = $1 AND revision > $2 FROM outbox.endpoints`, moved.url, revision)
 	require.Equal(t, []bool{true, false}, moved.next(signer.Standard, nextSecret, harness.Secret))
 
 	// The leader now has this one's settings, so there is nothing to take over for.
@@ -95,13 +100,38 @@ func TestEndpointFilesRotateBehindAHungRequestAndTheLeadStays(t *testing.T) {
 	require.NotContains(t, standby.Log(), "make way")
 }
 
-func TestDatabaseLoginRotatesUnderLoad(t *testing.T) {
+// watchReadiness asks /readyz again and again, and fails the test unless it is always 200.
+func watchReadiness(t *testing.T, r *harness.Relay) (stop func()) {
+	lines, _ := logged(t, r, "serving probes and metrics")
+	var stopped atomic.Bool
+	var done sync.WaitGroup
+	done.Go(func() {
+		for tick := time.Tick(5 * time.Millisecond); !stopped.Load(); <-tick {
+			res, err := http.Get("http://" + lines[0].Address + "/readyz")
+			if !assert.NoError(t, err) {
+				return
+			}
+			reason, _ := io.ReadAll(res.Body)
+			_ = res.Body.Close()
+			assert.Equal(t, http.StatusOK, res.StatusCode, "%s", reason)
+		}
+	})
+	stop = func() {
+		stopped.Store(true)
+		done.Wait()
+	}
+	t.Cleanup(stop)
+	return stop
+}
+
+func TestDatabaseLoginAndAdminTokenRotateUnderLoad(t *testing.T) {
 	w := harness.New(t)
 	old, next := newLogin(w, "old", "SUPERUSER"), newLogin(w, "next", "SUPERUSER")
 	w.Migrate()
-	leaderFiles, standbyFiles := mountSecrets(t, "DATABASE_URL="+old.url), mountSecrets(t, "DATABASE_URL="+old.url)
+	leaderFiles, standbyFiles := mountSecrets(t, "DATABASE_URL="+old.url, "ADMIN_TOKEN="+harness.AdminToken), mountSecrets(t, "DATABASE_URL="+old.url)
 	w.Set("OUTBOX_ENDPOINT_TIMEOUT=5m", "OUTBOX_SHUTDOWN_TIMEOUT=5m")
-	leader := w.Run(leaderFiles.env...)
+	leader := w.RunAdmin(leaderFiles.env...)
+	status := func(token string) int { return leader.Call(t, token, "GET", "/api/v1/status", "").Status }
 	standby := w.Start(standbyFiles.env...)
 	standby.AwaitLog("standing by")
 	epoch, release := leaderEpoch(w), w.Receiver.Hold("hung")
@@ -111,18 +141,23 @@ func TestDatabaseLoginRotatesUnderLoad(t *testing.T) {
 	standbyFiles.update("DATABASE_URL=" + strings.Replace(next.url, "/"+w.Database, "/postgres", 1))
 	leader.AwaitLog("password authentication failed")
 	standby.AwaitLog("does not lead to this relay's outbox")
+	require.Equal(t, http.StatusOK, status(harness.AdminToken))
 
 	writer := startWriting(w, "")
-	leaderFiles.update("DATABASE_URL=" + next.url)
+	defer watchReadiness(t, leader.Relay)()
+	defer watchReadiness(t, standby)()
+	leaderFiles.update("DATABASE_URL="+next.url, "ADMIN_TOKEN=next-"+harness.AdminToken)
 	standbyFiles.update("DATABASE_URL=" + next.url)
 	leader.AwaitLog(reloaded)
+	require.Equal(t, http.StatusUnauthorized, status(harness.AdminToken))
+	require.Equal(t, http.StatusOK, status("next-"+harness.AdminToken))
 	w.Receiver.AwaitCount(writer.committed() + 400) // over a second's worth, so the watcher has seen the change
 	release()
 	leader.AwaitLogs(`"streaming"`, 2)
 	w.Until(`SELECT count(*) = 0 FROM pg_stat_activity WHERE usename = $1`, old.name)
 	requireEachOnce(w, append(writer.stop(), "hung")...)
 
-	requireLeader(w, leader)
+	requireLeader(w, leader.Relay)
 	require.Equal(t, epoch+1, leaderEpoch(w))
 	for _, unwanted := range []string{"MARKER", `"waiting"`} {
 		require.NotContains(t, leader.Log()+standby.Log(), unwanted)
@@ -143,7 +178,7 @@ func TestKeysAndCertificatesRotate(t *testing.T) {
 		require.Zero(t, out.Status, out.Stderr)
 	}
 	add(harness.EncryptionKey, "open", "a")
-	add(otherEncryptionKey, "shut", "b")
+	add(otherEncryptionKey+","+harness.EncryptionKey, "shut", "b")
 	files := mountSecrets(t, "ENCRYPTION_KEY="+harness.EncryptionKey, "CA="+server.Cert, "CLIENT_CERT="+old.Cert, "CLIENT_KEY="+old.Key)
 	relay := w.Run(files.env...)
 	w.InsertFor("a", "test", "before")

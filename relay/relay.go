@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -71,8 +72,15 @@ func Run(ctx context.Context, o Options, log *zap.Logger) error {
 		newcomer: o.Secrets().Endpoint != nil,
 	}
 	defer p.client.Close()
-	defer context.AfterFunc(ctx, func() { o.Monitor.update(func() { o.Monitor.stopping = true }) })()
+	stopping := sync.OnceFunc(func() {
+		o.Monitor.update(func() { o.Monitor.stopping = true })
+		log.Info("stopping", zap.Duration("within", o.ShutdownTimeout))
+	})
+	defer context.AfterFunc(ctx, stopping)()
 	err := p.supervise(ctx)
+	if ctx.Err() != nil {
+		stopping() // a quick stop could overtake it
+	}
 	_ = p.digest.Sync()
 	if err == nil {
 		p.leave(ctx)

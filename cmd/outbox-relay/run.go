@@ -58,7 +58,6 @@ func (c runCmd) run(ctx context.Context) error {
 	to := target(cfg)
 	to.Sending.Tracer = tracing.New(cfg.Tracing, version(), log)
 	defer to.Sending.Tracer.Close()
-	defer context.AfterFunc(ctx, func() { log.Info("stopping", zap.Duration("within", cfg.ShutdownTimeout)) })()
 	return relay.Run(ctx, relay.Options{
 		Target: to, Migrate: cfg.Migrate, Secrets: latestSecrets(live), MaxInFlight: cfg.MaxInFlight,
 		ShutdownTimeout: cfg.ShutdownTimeout, Drain: c.Drain, Monitor: monitor,
