@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/outbox-relay/outbox-relay/internal/harness"
+)
+
+func TestPortalAcrossReplicas(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	receiver := w.AddEndpoint("hook", "--tenant", "acme")
+	first := w.RunAdmin("OUTBOX_PORTAL_URL=https://webhooks.example.com/")
+	link := first.PortalLink(t, "acme", map[string]any{"max_endpoints": 4})
+	require.True(t, strings.HasPrefix(link, "https://webhooks.example.com/portal/#"), link)
+	c := first.EnterPortal(t, link)
+	replicas := []harness.Customer{c, c}
+	replicas[1].Admin = w.StartAdmin()
+	w.InsertFor("acme", "order.paid", "sent")
+	w.Quiesce()
+
+	// race makes n requests at once, at both replicas, and counts their statuses.
+	race := func(n int, path string, fields ...string) map[int]int {
+		var mu sync.Mutex
+		var all sync.WaitGroup
+		statuses := map[int]int{}
+		for i := range n {
+			all.Go(func() {
+				reply := replicas[i%2].Post(t, path, fields...)
+				assert.Equal(t, reply.Status == http.StatusTooManyRequests, reply.Header.Get("Retry-After") != "")
+				mu.Lock()
+				defer mu.Unlock()
+				statuses[reply.Status]++
+			})
+		}
+		all.Wait()
+		return statuses
+	}
+	// leave makes an allowance last however slow the machine is, with this many uses spent.
+	leave := func(action string, used int) {
+		require.Equal(t, 1, harness.Value[int](w, `UPDATE outbox.portal_usage SET used = $2, ends_at = now() + '1 hour' WHERE action = $1 RETURNING 1`, action, used))
+	}
+
+	require.Equal(t, map[int]int{303: 3, 409: 7}, race(10, "new", "url", receiver.URL, "types", "unused"))
+	require.Equal(t, 4, harness.Value[int](w, `SELECT count(*) FROM outbox.endpoints`))
+	leave("changes", 57)
+	require.Equal(t, map[int]int{303: 3, 429: 3}, race(6, "endpoints/hook/resume"))
+
+	c.Do(t, "endpoints/hook/test")
+	leave("tests", 1)
+	require.Equal(t, map[int]int{303: 9, 429: 7}, race(16, "endpoints/hook/test"))
+	require.Len(t, receiver.Requests(), 1+10)
+	require.Equal(t, http.StatusTooManyRequests, first.EnterPortal(t, first.PortalLink(t, "acme", nil)).Post(t, "endpoints/hook/test").Status, "a new link")
+
+	c.Do(t, "endpoints/hook/replay")
+	leave("bulk replays", 8)
+	require.Equal(t, map[int]int{303: 2, 429: 2}, race(4, "endpoints/hook/replay"))
+	c.Do(t, "endpoints/hook/events/sent/replay")
+	leave("replays", 29)
+	require.Equal(t, 3, race(4, "endpoints/hook/events/sent/replay")[429])
+
+	other := first.EnterPortal(t, first.PortalLink(t, "other", nil))
+	other.Add(t, receiver.URL)
+	w.Exec(`UPDATE outbox.portal_usage SET ends_at = now()`)
+	c.Do(t, "endpoints/hook/test")
+	require.Equal(t, []int{1}, harness.Values[int](w, `SELECT used FROM outbox.portal_usage`), "ended windows start again, or are deleted")
+
+	w.Quiesce()
+	network := w.Proxy()
+	c.Admin = w.StartAdmin("OUTBOX_ALLOW_NETWORKS=")
+	w.Exec(`DELETE FROM outbox.portal_usage`)
+	requests := len(receiver.Requests())
+	page := c.Do(t, "endpoints/hook/test").Body
+	require.Contains(t, page, "The test failed: No public address", "the guard checks a test's dial")
+	require.NotContains(t, page, "OUTBOX_")
+	require.Len(t, receiver.Requests(), requests)
+
+	network.Close()
+	away := c.Get(t, "")
+	require.Equal(t, http.StatusServiceUnavailable, away.Status)
+	require.NotRegexp(t, `(?i)postgres|127\.0|OUTBOX_|`+w.Database, away.Body)
+
+	c.Admin = w.StartAdmin("OUTBOX_ADMIN_TOKEN=" + harness.AdminToken + "-new")
+	require.Equal(t, http.StatusUnauthorized, c.Get(t, "").Status, "a new admin token ends every link")
+}
+
+func TestPortalReadsAnAdoptedTable(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	w.Exec(`CREATE TABLE jobs (id bigserial PRIMARY KEY, type text, tenant int, payload bytea)`)
+	w.Set("OUTBOX_TABLE=public.jobs")
+	receiver := w.AddEndpoint("hook", "--tenant", "7")
+	a := w.RunAdmin()
+	w.Exec(`INSERT INTO jobs (type, tenant, payload) VALUES ('order.paid', 7, '{"total": 42}'), ('merger.planned', 8, '{}')`)
+	w.Quiesce()
+	c := a.EnterPortal(t, a.PortalLink(t, "7", nil))
+	require.Equal(t, string(receiver.Requests("1")[0].Body), c.Get(t, "endpoints/hook/events/1").Find(t, `id="body" hidden>([^<]+)<`))
+	form := c.Get(t, "new").Body
+	require.Contains(t, form, `value="order.paid"`)
+	require.NotContains(t, form, "merger")
+}
