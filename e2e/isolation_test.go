@@ -17,18 +17,46 @@ import (
 // addHung stores n endpoints, for tenants t1 and on, whose requests never end.
 func addHung(w *harness.World, n int) (requests *atomic.Int64) {
 	requests = new(atomic.Int64)
-	url := harness.Serve(w.T, func(_ http.ResponseWriter, r *http.Request) {
+	addMany(w, n, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		requests.Add(1)
 		<-r.Context().Done()
 	})
+	return requests
+}
+
+func addMany(w *harness.World, n int, receiver http.HandlerFunc) {
+	url := harness.Serve(w.T, receiver)
 	var lines strings.Builder
 	for i := 1; i <= n; i++ {
 		fmt.Fprintf(&lines, `{"name": "hung%[1]d", "tenant": "t%[1]d", "url": %q, "timeout": "1h"}`+"\n", i, url)
 	}
 	out := w.Pipe(lines.String(), "endpoints", "import")
 	require.Zero(w.T, out.Status, out.Stderr)
-	return requests
+}
+
+func TestEndpointsThatAnswerSlowlyLeaveRoomForAHealthyOne(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	const slowEndpoints, maxInFlight = 8, 8
+	addMany(w, slowEndpoints, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if strings.HasSuffix(r.Header.Get("Webhook-Id"), "-1") {
+			time.Sleep(time.Second) // the least that counts as slow
+		} else {
+			<-r.Context().Done()
+		}
+	})
+	healthy := w.AddEndpoint("healthy", "--tenant", "well")
+	w.Run(fmt.Sprint("OUTBOX_MAX_IN_FLIGHT=", maxInFlight))
+	for n := 1; n <= 2; n++ {
+		w.Exec(`INSERT INTO outbox.events (id, type, tenant, payload)
+			SELECT tenant || '-' || $2::int, 'test', 't' || tenant, '{}' FROM generate_series(1, $1::int) tenant`, slowEndpoints, n)
+		w.Settle()
+		w.Until(`SELECT count(*) = $1 FROM outbox.attempts WHERE status_code = 200`, slowEndpoints)
+	}
+	w.InsertFor("well", "test", "prompt")
+	healthy.Await("prompt")
 }
 
 func TestHungEndpointsLeaveRoomForAHealthyOne(t *testing.T) {

@@ -104,7 +104,7 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 		e.shed(d, now)
 		return
 	}
-	if l.hung = r.Status == 0 && r.Duration >= parkAfter; r.Duration < parkAfter {
+	if l.slow = r.Duration >= parkAfter; !l.slow {
 		l.quickAt = now
 	}
 

@@ -31,7 +31,7 @@ type lane struct {
 	throttled bool      // a timer will offer it again
 	busySince time.Time // when it last went from no request in flight to one
 	quickAt   time.Time // when it last got a prompt answer
-	hung      bool      // its latest request waited in vain
+	slow      bool      // its latest request took long
 
 	// behind parks new work until the rows in Postgres have been caught up.
 	behind bool

@@ -76,7 +76,7 @@ func (e *engine) redefine(l *lane, d *definition, now time.Time) {
 	l.orderedRows = true
 	if old.ID != 0 && (old.State != d.State || !bytes.Equal(old.Sealed, d.Sealed) || d.Sealed == nil && old.endpoint != d.endpoint) {
 		// Someone has probably fixed it, and expects it to be tried now, but not with the whole backlog at once.
-		l.health, l.hung, l.cursor = health{window: 2}, false, store.Cursor{}
+		l.health, l.slow, l.cursor = health{window: 2}, false, store.Cursor{}
 		l.restart(now)
 	}
 	if d.endpoint != nil && (old.endpoint == nil || old.endpoint.Rate != d.endpoint.Rate) {

@@ -113,7 +113,7 @@ func (e *engine) windDown() bool {
 	e.windingDown = true
 	for _, l := range e.lanes {
 		for _, d := range l.held {
-			if d.stage == sending && (d.polled || l.hung) {
+			if d.stage == sending && (d.polled || l.slow) {
 				return false
 			}
 		}

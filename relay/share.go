@@ -21,7 +21,7 @@ func (l *lane) answering(now time.Time) bool { return now.Sub(l.quickAt) < answe
 
 // stalled reports whether rows that the lane has fetched are likely to wait long.
 func (l *lane) stalled(now time.Time) bool {
-	return l.hung || l.throttled || l.inFlight > 0 && now.Sub(l.quickAt) > parkAfter && now.Sub(l.busySince) > parkAfter
+	return l.slow || l.throttled || l.inFlight > 0 && now.Sub(l.quickAt) > parkAfter && now.Sub(l.busySince) > parkAfter
 }
 
 func (e *engine) roomForDoubt() bool {
@@ -30,7 +30,7 @@ func (e *engine) roomForDoubt() bool {
 
 // admits reports whether the lane's share allows its next request. If not, the lane is sure to be offered again.
 func (e *engine) admits(l *lane, now time.Time) bool {
-	if e.windingDown && l.hung {
+	if e.windingDown && l.slow {
 		return false // until the next term
 	}
 	crowded := len(e.lanes) > 1 && e.inFlight >= e.maxInFlight-e.maxInFlight/8
@@ -41,7 +41,7 @@ func (e *engine) admits(l *lane, now time.Time) bool {
 		return true
 	}
 	// One request may show that a lane which was merely idle is well.
-	if l.inFlight == 0 && !l.hung && (weight(l.ready.first().Event) <= smallWeight || e.doubtfulWeight < 2*heldBudget) {
+	if l.inFlight == 0 && !l.slow && (weight(l.ready.first().Event) <= smallWeight || e.doubtfulWeight < 2*heldBudget) {
 		return true
 	}
 	if !l.deferred {
