@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"github.com/jackc/pglogrepl"
+
 	"github.com/outbox-relay/outbox-relay/relay/event"
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
@@ -19,6 +21,13 @@ func (es *erasures) add(list []store.Erasure) {
 		}
 		es.byDigest[erasure.Digest] = erasure
 		es.latest.LSN, es.latest.XID = max(es.latest.LSN, erasure.LSN), max(es.latest.XID, erasure.XID)
+	}
+}
+
+// forgetBefore frees them all once the stream has passed the last. A term never scans after it has streamed.
+func (es *erasures) forgetBefore(streamed pglogrepl.LSN) {
+	if es.byDigest != nil && streamed >= es.latest.LSN && streamed != 0 {
+		*es = erasures{}
 	}
 }
 

@@ -67,7 +67,7 @@ func (e *engine) enterAll(ctx context.Context, entries []*entry, through pglogre
 			}
 			now = time.Now()
 		}
-		if !e.erased.cover(en.Item) {
+		if e.erased.forgetBefore(en.Position.LSN); !e.erased.cover(en.Item) {
 			e.enter(en, now)
 		}
 	}
