@@ -12,6 +12,7 @@ import (
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web"
 	"github.com/outbox-relay/outbox-relay/admin/web/api"
+	"github.com/outbox-relay/outbox-relay/admin/web/console"
 	"github.com/outbox-relay/outbox-relay/admin/web/portal"
 	"github.com/outbox-relay/outbox-relay/config"
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
@@ -49,6 +50,7 @@ func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Log
 
 func adminRoutes(b *web.Backend) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("/", console.New(b))
 	mux.Handle("/api/", api.New(b))
 	mux.Handle("/portal/", portal.New(b.Portal(), b.Log))
 	return mux

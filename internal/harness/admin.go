@@ -32,15 +32,9 @@ func (w *World) StartAdmin(env ...string) *Admin {
 	r := w.Start(slices.Concat([]string{
 		"OUTBOX_ADMIN_ADDR=127.0.0.1:0", "OUTBOX_ADMIN_TOKEN=" + AdminToken, "OUTBOX_ADMIN_READ_TOKEN=" + ReadToken,
 	}, env)...)
-	require.NoError(w.T, r.WaitFor(Context(w.T), web.Listening))
-	for line := range strings.Lines(r.Log()) {
-		var entry struct{ Msg, Address string }
-		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == web.Listening {
-			return &Admin{r, "http://" + entry.Address}
-		}
-	}
-	require.FailNow(w.T, "the log has lost the admin listener's address")
-	return nil
+	address, err := r.Address(Context(w.T), web.Listening)
+	require.NoError(w.T, err)
+	return &Admin{r, "http://" + address}
 }
 
 // RunAdmin is StartAdmin, and then waits until the relay streams.

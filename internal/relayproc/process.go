@@ -4,11 +4,13 @@ package relayproc
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/outbox-relay/outbox-relay/internal/child"
@@ -62,6 +64,20 @@ func (p *Process) WaitFor(ctx context.Context, msg string) error {
 	default:
 		return p.failure(fmt.Errorf("did not log %q: %w", msg, ctx.Err()))
 	}
+}
+
+// Address waits for msg, and returns the address that was logged with it. Call it before the log has grown long.
+func (p *Process) Address(ctx context.Context, msg string) (string, error) {
+	if err := p.WaitFor(ctx, msg); err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(p.Log()) {
+		var entry struct{ Msg, Address string }
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == msg {
+			return entry.Address, nil
+		}
+	}
+	return "", p.failure(fmt.Errorf("no longer has %q among its latest lines", msg))
 }
 
 // Wait returns nil once the process exits with status 0. An error quotes its log.
