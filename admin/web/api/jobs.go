@@ -19,7 +19,15 @@ type Keyed struct {
 // JobOptions are those of each operation that runs as a job.
 type JobOptions struct {
 	Keyed
-	Wait int `query:"wait" default:"10" minimum:"0" maximum:"25" doc:"How many seconds to wait for the result before answering 202."`
+	Wait int `query:"wait" minimum:"0" maximum:"25" doc:"How many seconds to wait for the result before answering 202. Default: 10"`
+}
+
+// Resolve gives the wait its default. With a tag, huma would put that in the place of 0 too, after reading a body.
+func (o *JobOptions) Resolve(ctx huma.Context) []error {
+	if ctx.Query("wait") == "" {
+		o.Wait = 10
+	}
+	return nil
 }
 
 func (o JobOptions) options() JobOptions { return o }
