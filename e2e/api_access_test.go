@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/admin"
-	"github.com/outbox-relay/outbox-relay/admin/web"
 	"github.com/outbox-relay/outbox-relay/internal/harness"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
@@ -32,8 +31,9 @@ func apiTokens(t *testing.T, w *harness.World, c, _ *apiClient) {
 	routes := append(eachRoute(c, "guarded"), "GET /openapi.json")
 	const state = `SELECT (SELECT revision FROM outbox.checkpoint) || ' ' || (SELECT count(*) FROM outbox.jobs)`
 	before := harness.Value[string](w, state)
-	link, _, err := new(admin.Admin).Portal(func() []byte { return web.NewTokens(harness.AdminToken, "").Key(web.Operator, "portal link") }).Link(admin.NewLink{Tenant: "guarded"})
-	require.NoError(t, err)
+	url := harness.Decode[struct{ URL string }](t, http.StatusCreated, c.do("POST /portal-links", `{"tenant": "guarded"}`)).URL
+	_, link, _ := strings.Cut(url, "#")
+	require.NotEmpty(t, link)
 
 	for _, request := range routes {
 		for _, token := range []string{"", "not-the-token-0123456789abcdef", harness.AdminToken[1:], harness.AdminToken + "0", link} {
