@@ -189,6 +189,7 @@ func (e *engine) retire(n int, done []*delivery, committedAt time.Time) {
 	if len(done) > 0 {
 		e.fetchBy(committedAt)
 	}
+	e.counters.committed(e.ring[:n])
 	e.ring = slices.Delete(e.ring, 0, n)
 	e.retired += int64(n)
 	signal(e.room)

@@ -108,6 +108,7 @@ func (e *engine) settle(d *delivery, r send.Result, now time.Time) {
 		l.quickAt = now
 	}
 
+	e.counters.attempted(d, &r)
 	d.Attempts++
 	d.attempt = store.Attempt{
 		EventID: d.Event.ID, Endpoint: l.Name, Number: d.Attempts, StartedAt: r.StartedAt, Duration: r.Duration,

@@ -48,6 +48,7 @@ type engine struct {
 	confirm     func(pglogrepl.LSN)
 	define      func([]store.Endpoint) []*definition
 	maxInFlight int
+	counters    *counters
 
 	requests context.Context // cancelled to abandon those in flight
 	abandon  context.CancelFunc
@@ -113,6 +114,7 @@ func (t *term) newEngine(ctx context.Context) (*engine, error) {
 		wake: make(chan struct{}, 1), room: make(chan struct{}, 1), news: make(chan struct{}, 1),
 		byName: map[string]*lane{}, troubled: map[*lane]struct{}{}, toSweep: map[*lane]struct{}{}, repeatable: map[string]int{},
 	}
+	e.counters = t.Monitor.counters
 	e.requests, e.abandon = context.WithCancel(context.Background())
 	e.revise(r, definitions, time.Now())
 	// Or the first events of every key would be looked up.

@@ -11,6 +11,7 @@ import (
 // held across a wait, so it answers when the engine or Postgres does not.
 type Monitor struct {
 	patience time.Duration // see wedgedAfter
+	counters *counters
 	// batches is odd while the feeder hands a batch to the engine.
 	batches atomic.Int64
 
@@ -21,11 +22,12 @@ type Monitor struct {
 	state    string    // what the relay does, or why it can't
 	heardAt  time.Time // when Postgres last answered a leader's or a standby's check
 	stopping bool
+	census   *census // nil unless it leads
 }
 
 // NewMonitor returns the monitor of a relay that has yet to run.
 func NewMonitor() *Monitor {
-	return &Monitor{patience: wedgedAfter, state: connecting}
+	return &Monitor{patience: wedgedAfter, counters: newCounters(), state: connecting}
 }
 
 const connecting = "connecting to Postgres"

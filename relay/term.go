@@ -43,8 +43,8 @@ type term struct {
 
 // lead takes the leader's lock if it is still free, and serves one term.
 func (p *process) lead(ctx context.Context) error {
-	// For the keeper, the watcher, the feeder, the notifier and the pruner.
-	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 5)
+	// For the keeper, the watcher, the feeder, the notifier, the pruner and the census.
+	st, err := store.Open(p.DatabaseURL, p.Schema, "outbox-relay leader "+p.Schema, 6)
 	if err != nil {
 		return err
 	}

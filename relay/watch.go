@@ -22,6 +22,8 @@ const (
 // It calls yield to end the term in good order.
 func (t *term) watch(ctx context.Context, yield func()) error {
 	t.Monitor.expectOnly(watcherLoop)
+	census, endCensus := t.openCensus(ctx)
+	defer endCensus()
 	var mark feederMark
 	for yielded := false; ; {
 		mark = t.takePulse(mark)
@@ -29,7 +31,7 @@ func (t *term) watch(ctx context.Context, yield func()) error {
 			return err
 		}
 		began := time.Now()
-		reason, err := t.check(ctx)
+		reason, err := t.check(ctx, census)
 		if errors.Is(err, context.DeadlineExceeded) {
 			return fmt.Errorf("the database has not answered for %s: check it and the network: %w", store.Timeout, err)
 		}
@@ -48,7 +50,7 @@ func (t *term) watch(ctx context.Context, yield func()) error {
 }
 
 // check returns an error to end the term at once, or a reason to end it in good order.
-func (t *term) check(ctx context.Context) (reason string, err error) {
+func (t *term) check(ctx context.Context, census *census) (reason string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
 	defer cancel()
 
@@ -79,6 +81,7 @@ func (t *term) check(ctx context.Context) (reason string, err error) {
 	if err != nil {
 		return "", err
 	}
+	census.noteWAL(server.Flushed)
 	t.synchronous.Store(server.SyncStandbys != "")
 
 	if err := t.checkOutbox(ctx); err != nil {

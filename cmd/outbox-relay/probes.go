@@ -5,12 +5,14 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/outbox-relay/outbox-relay/config"
 	"github.com/outbox-relay/outbox-relay/internal/probe"
 	"github.com/outbox-relay/outbox-relay/relay"
 )
 
 // serveProbes starts the listener of OUTBOX_HTTP_ADDR, unless that is off.
-func (c runCmd) serveProbes(addr string, m *relay.Monitor, log *zap.Logger) (stop func(), err error) {
+func (c runCmd) serveProbes(cfg *config.Config, m *relay.Monitor, log *zap.Logger) (stop func(), err error) {
+	addr := cfg.HTTPAddr
 	if addr == "" {
 		return func() {}, nil
 	}
@@ -18,7 +20,9 @@ func (c runCmd) serveProbes(addr string, m *relay.Monitor, log *zap.Logger) (sto
 	if c.Drain {
 		level = zap.DebugLevel // it often runs beside the relay whose settings it shares
 	}
-	stop, err = probe.Serve(addr, probe.Handler(m.Live, m.Ready), log, func() {
+	mux := probe.Handler(m.Live, m.Ready)
+	mux.Handle("GET /metrics", metricsHandler(cfg, m))
+	stop, err = probe.Serve(addr, mux, log, func() {
 		log.Log(level, "the port for probes and metrics is in use, so this relay runs without them until it is free: "+
 			"give each relay on a machine its own OUTBOX_HTTP_ADDR", zap.String("address", addr))
 	})

@@ -43,7 +43,7 @@ func (c runCmd) run(ctx context.Context) error {
 	live := config.NewLive(cfg)
 	go followFiles(ctx, live, log)
 	monitor := relay.NewMonitor()
-	stopProbes, err := c.serveProbes(cfg.HTTPAddr, monitor, log)
+	stopProbes, err := c.serveProbes(cfg, monitor, log)
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,8 @@ const (
 // Check passes with a word on the state, or fails with the cause and the fix.
 type Check func() (ok bool, text string)
 
-// Handler serves the probes and the metrics.
-func Handler(live, ready Check) http.Handler {
+// Handler serves the probes.
+func Handler(live, ready Check) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET "+Live, live)
 	mux.Handle("GET "+Ready, ready)

@@ -21,6 +21,8 @@ type Event struct {
 
 	CreatedAt time.Time
 	DeliverAt time.Time // zero: at once
+	// CommittedMicros is the Unix time of its commit. It is 0 unless the event came straight from the stream.
+	CommittedMicros int64
 
 	// Problem says why the row can never be sent. It is empty for a usable row.
 	Problem string

@@ -132,6 +132,7 @@ func (d *decoder) item(rel *relation, columns [][]byte) Item {
 		}
 	}
 	e := r.event()
+	e.CommittedMicros = d.committedAt.UnixMicro()
 	// Judged by the database's clock, so that deliver_at = now() keeps its place even if ours is behind.
 	if !e.DeliverAt.After(d.committedAt) {
 		e.DeliverAt = time.Time{}

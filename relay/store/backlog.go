@@ -17,18 +17,20 @@ type Backlog struct {
 // hasOrdered is a Backlog's Ordered, for the row e.
 const hasOrdered = `(SELECT seq FROM {schema}.deliveries WHERE endpoint = e.endpoint AND seq IS NOT NULL ORDER BY key_hash, seq LIMIT 1) IS NOT NULL`
 
-// Backlogs finds the endpoints that have pending rows. It hops through the
-// index from one to the next, so the others cost nothing.
+const firstDue = `SELECT endpoint, next_attempt_at FROM {schema}.deliveries WHERE state = 'pending' AND NOT blocked`
+
+// nextDue makes e the first row of each endpoint that has pending rows. It hops
+// through the index from one to the next, so the others cost nothing.
+const nextDue = `WITH RECURSIVE e AS (
+	(` + firstDue + ` ORDER BY endpoint, next_attempt_at LIMIT 1)
+	UNION ALL
+	SELECT next.* FROM e, LATERAL (` + firstDue + ` AND endpoint > e.endpoint ORDER BY endpoint, next_attempt_at LIMIT 1) next)`
+
+// Backlogs finds the endpoints that have pending rows.
 func (s *Store) Backlogs(ctx context.Context) (map[string]Backlog, error) {
-	const first = `SELECT endpoint, next_attempt_at FROM {schema}.deliveries WHERE state = 'pending' AND NOT blocked`
 	backlogs := map[string]Backlog{}
 	return backlogs, s.tx(ctx, "look for due deliveries", func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(`
-			WITH RECURSIVE e AS (
-				(`+first+` ORDER BY endpoint, next_attempt_at LIMIT 1)
-				UNION ALL
-				SELECT next.* FROM e, LATERAL (`+first+` AND endpoint > e.endpoint ORDER BY endpoint, next_attempt_at LIMIT 1) next)
-			SELECT endpoint, next_attempt_at, `+hasOrdered+` FROM e`))
+		rows, _ := tx.Query(ctx, s.sql(nextDue+` SELECT endpoint, next_attempt_at, `+hasOrdered+` FROM e`))
 		var name string
 		var due pgtype.Timestamptz
 		var ordered bool
