@@ -105,7 +105,7 @@ func (c *census) take() {
 		}
 	}
 	if err != nil && c.ctx.Err() == nil {
-		c.t.sampled.Warn("could not read the backlog, so its metrics are left out", zap.Error(err))
+		c.t.digest.Warn("could not read the backlog, so its metrics are left out", zap.Error(err))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -79,7 +79,7 @@ func (g gauges) backlog(r *reading) {
 		return
 	}
 	g.set("outbox_backlog_age_seconds", "How long ago the pending and dead deliveries were counted.", time.Since(r.countedAt).Seconds())
-	for k, n := range [len(kinds)]store.Tally{r.counts.Default, r.counts.Stored} {
+	for k, n := range [len(kinds)]store.ByState{r.counts.Default, r.counts.Stored} {
 		labels := prometheus.Labels{"kind": kinds[k]}
 		g.with(labels, "outbox_pending_deliveries", "Deliveries that wait in Postgres.", float64(n.Pending))
 		g.with(labels, "outbox_dead_deliveries", "Deliveries that wait for a replay or a discard.", float64(n.Dead))

@@ -83,15 +83,16 @@ func (t *term) takePulse(last feederMark) feederMark {
 	return mark
 }
 
+// looks is how often a relay must be found stuck before it exits, which gives the probes as long
+// again to have it restarted. They are counted, not timed, so that a process which was only frozen can catch up.
+const looks = 12
+
 // supervise returns run's result, or gives up on a relay that stays stuck.
 // Few supervisors act on a probe, and a stuck leader keeps its lock from the standbys.
 func (p *process) supervise(ctx context.Context) error {
-	// The probes get as long again to have it restarted. Looks are counted, not
-	// timed, so that a process which was only frozen can catch up.
-	const looks = 12
 	done := make(chan error, 1)
 	go func() { done <- p.run(ctx) }()
-	tick := time.NewTicker(p.Monitor.patience / looks)
+	tick := time.NewTicker(p.Monitor.lookEvery)
 	defer tick.Stop()
 	for stuck := 0; ; {
 		select {

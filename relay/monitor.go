@@ -10,13 +10,14 @@ import (
 // Monitor is what the probes and the metrics know of a relay. Its lock is never
 // held across a wait, so it answers when the engine or Postgres does not.
 type Monitor struct {
-	patience time.Duration // see wedgedAfter
-	counters *counters
+	lookEvery time.Duration // for a stuck relay
+	counters  *counters
 	// batches is odd while the feeder hands a batch to the engine.
 	batches atomic.Int64
 
-	mu  sync.Mutex
-	due [parts]time.Time // when each part should next have moved; zero: it need not
+	mu       sync.Mutex
+	patience time.Duration    // see wedgedAfter
+	due      [parts]time.Time // when each part should next have moved; zero: it need not
 
 	ready    bool
 	state    string    // what the relay does, or why it can't
@@ -27,7 +28,7 @@ type Monitor struct {
 
 // NewMonitor returns the monitor of a relay that has yet to run.
 func NewMonitor() *Monitor {
-	return &Monitor{patience: wedgedAfter, counters: newCounters(), state: connecting}
+	return &Monitor{patience: wedgedAfter, lookEvery: wedgedAfter / looks, counters: newCounters(), state: connecting}
 }
 
 const connecting = "connecting to Postgres"

@@ -47,10 +47,10 @@ func (c Census) Endpoints() (n int64) {
 }
 
 // Counts are the unfinished deliveries of the default endpoint, and of all others.
-type Counts struct{ Default, Stored Tally }
+type Counts struct{ Default, Stored ByState }
 
-// Tally counts deliveries by state.
-type Tally struct{ Pending, Dead int64 }
+// ByState counts deliveries by state.
+type ByState struct{ Pending, Dead int64 }
 
 // Total is the number of rows that were counted.
 func (c Counts) Total() int64 {
