@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build dist demo test bench chaos test-examples test-vendors
+.PHONY: build dist demo test bench chaos test-examples test-vendors test-monitoring
 
 build:
 	go build -trimpath -o bin/outbox-relay ./cmd/outbox-relay
@@ -31,3 +31,7 @@ test-examples:
 test-vendors:
 	npm ci --ignore-scripts --prefix conformance/node
 	cd conformance && go test -count=1 -parallel 8 ./...
+
+# Needs prometheus and promtool. One test outlasts a two-minute limit.
+test-monitoring:
+	go test -count=1 -parallel 3 -tags monitoring -run TestMonitoring ./e2e
