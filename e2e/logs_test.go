@@ -54,7 +54,7 @@ func TestLogSumsUpAMassFailureAndSaysNothingOfSuccess(t *testing.T) {
 	for _, message := range []string{"delivery failed; it will be retried", "delivery is dead"} {
 		lines, times := logged(t, relay, message)
 		require.Equal(t, endpoints, times, message)
-		require.LessOrEqual(t, len(lines), 3*6, message) // the test's patience spans three periods
+		require.LessOrEqual(t, len(lines), 3*7, message) // seven a minute, on however slow a machine
 		require.Contains(t, lines[0].Error, "500")
 	}
 	dead, _ := logged(t, relay, "delivery is dead")

@@ -54,7 +54,7 @@ func (e *engine) parkWaiting(d *delivery, now time.Time) {
 	l := d.lane
 	if !l.behind && !e.stopping {
 		e.log.Info("endpoint can't keep up; new events wait in Postgres", zap.String("endpoint", l.Name),
-			zap.String("fix", "if it lasts, raise the endpoint's concurrency or rate, or speed up the receiver"))
+			zap.String("fix", "if it lasts, raise its concurrency or rate, or OUTBOX_MAX_IN_FLIGHT, or speed up the receiver"))
 	}
 	l.behind = true
 	e.shedReady(l, now, isFresh)

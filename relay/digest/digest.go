@@ -2,6 +2,8 @@
 package digest
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,9 +12,9 @@ import (
 )
 
 const (
-	// A burst is summed up soon, and lasting trouble once a minute.
-	firstPeriod = 10 * time.Second
-	laterPeriod = time.Minute
+	// Lasting trouble is summed up once a period, and the start of any after soon.
+	period = time.Minute
+	soon   = 10 * time.Second
 
 	mostLines = 5  // of one message in a period, beside its summary
 	mostNames = 10 // in a summary
@@ -34,12 +36,18 @@ type subject struct{ endpoint, reason string }
 
 // topic is one message's current period.
 type topic struct {
-	timer        *time.Timer
+	hurried      bool             // a summary has been brought forward
+	lasting      bool             // the previous period ended with a summary
 	before, seen map[subject]bool // in the previous period, and in this one
 	lines        int
 
+	summary
+}
+
+// summary is the lines that have been held back.
+type summary struct {
 	held      int
-	endpoints map[string]bool // of the lines held
+	endpoints map[string]bool
 	names     []string
 	entry     zapcore.Entry
 	fields    []zapcore.Field
@@ -64,7 +72,7 @@ func (c *Core) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	defer c.mu.Unlock()
 	t := c.topics[entry.Message]
 	if t == nil {
-		t = c.begin(entry.Message, nil, firstPeriod)
+		t = c.begin(entry.Message, &topic{})
 	}
 	s := subjectOf(fields)
 	news := !t.seen[s] && !t.before[s]
@@ -72,7 +80,13 @@ func (c *Core) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 		t.lines++
 		return c.Core.Write(entry, fields)
 	}
-	t.held++
+	if !t.hurried && (news || !t.lasting) {
+		t.hurried = true
+		c.after(soon, entry.Message, t, func() { c.sumUp(t) })
+	}
+	if t.held++; t.endpoints == nil {
+		t.endpoints = map[string]bool{}
+	}
 	t.entry, t.fields = entry, append(t.fields[:0], fields...)
 	if s.endpoint != "" && !t.endpoints[s.endpoint] {
 		if t.endpoints[s.endpoint] = true; len(t.names) < mostNames {
@@ -94,42 +108,49 @@ func subjectOf(fields []zapcore.Field) (s subject) {
 	return s
 }
 
-func (c *Core) begin(message string, before map[subject]bool, period time.Duration) *topic {
-	t := &topic{before: before, seen: map[subject]bool{}, endpoints: map[string]bool{}}
+func (c *Core) begin(message string, previous *topic) *topic {
+	t := &topic{before: previous.seen, seen: map[subject]bool{}, lasting: previous.held > 0}
 	c.topics[message] = t
-	t.timer = time.AfterFunc(period, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.topics[message] != t {
-			return // Sync got there first
+	c.after(period, message, t, func() {
+		if delete(c.topics, message); len(t.seen) > 0 {
+			c.begin(message, t)
 		}
-		if c.end(message, t); len(t.seen) > 0 {
-			c.begin(message, t.seen, laterPeriod)
-		}
+		c.sumUp(t)
 	})
 	return t
 }
 
-func (c *Core) end(message string, t *topic) {
-	t.timer.Stop()
-	delete(c.topics, message)
-	if t.held == 0 {
-		return
-	}
-	fields := append(t.fields, zap.Int("times", t.held), zap.Time("last", t.entry.Time)) //nolint:gocritic // the topic is over
-	if len(t.endpoints) > 1 {
-		fields = append(fields, zap.Int("endpoints", len(t.endpoints)), zap.Strings("among", t.names))
-	}
-	t.entry.Time = time.Now()
-	_ = c.Core.Write(t.entry, fields) // there is nowhere else to say so
+// after calls fn under the lock, unless the topic's period has ended by then.
+func (c *Core) after(d time.Duration, message string, t *topic, fn func()) {
+	time.AfterFunc(d, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.topics[message] == t {
+			fn()
+		}
+	})
 }
 
-// Sync writes the summaries that are owed.
+func (c *Core) sumUp(t *topic) {
+	s := t.summary
+	if t.summary = (summary{}); s.held == 0 {
+		return
+	}
+	s.fields = append(s.fields, zap.Int("times", s.held), zap.Time("last", s.entry.Time))
+	if len(s.endpoints) > 1 {
+		s.fields = append(s.fields, zap.Int("endpoints", len(s.endpoints)), zap.Strings("among", s.names))
+	}
+	s.entry.Time = time.Now()
+	_ = c.Core.Write(s.entry, s.fields) // there is nowhere else to say so
+}
+
+// Sync writes the summaries that are owed, in the order of their last lines.
 func (c *Core) Sync() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for message, t := range c.topics {
-		c.end(message, t)
+	for _, t := range slices.SortedFunc(maps.Values(c.topics), func(a, b *topic) int { return a.entry.Time.Compare(b.entry.Time) }) {
+		c.sumUp(t)
 	}
+	clear(c.topics)
 	return nil
 }

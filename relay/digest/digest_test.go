@@ -15,7 +15,7 @@ func TestAnHourOfFailuresIsALineAMinuteAndLosesNoCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		core, logs := observer.New(zap.InfoLevel)
 		log := Wrap(zap.New(core))
-		const failures = 36_000
+		const failures = 35_990
 		for i := range failures {
 			log.Warn("failed", zap.String("endpoint", fmt.Sprint("e", i%50)), zap.String("error", fmt.Sprint("port ", i)))
 			log.Debug("below the level")
@@ -47,10 +47,11 @@ func TestNewsIsWrittenAtOnce(t *testing.T) {
 		log.Error("dead", zap.String("endpoint", "noisy"))
 		require.Len(t, logs.TakeAll(), 4)
 
-		time.Sleep(firstPeriod + laterPeriod + time.Second)
+		time.Sleep(soon + time.Second)
 		summary := logs.TakeAll()
 		require.Len(t, summary, 1)
 		require.EqualValues(t, 99, summary[0].ContextMap()["times"])
+		time.Sleep(2 * period)
 		log.Warn("failed", zap.String("endpoint", "noisy"))
 		require.Len(t, logs.TakeAll(), 1, "after a quiet period it is news again")
 		require.NoError(t, log.Sync())
