@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build dist demo test bench chaos test-examples test-vendors test-monitoring
+.PHONY: build dist demo test bench chaos test-examples test-vendors test-monitoring test-deploy
 
 build:
 	go build -trimpath -o bin/outbox-relay ./cmd/outbox-relay
@@ -35,3 +35,8 @@ test-vendors:
 # Needs prometheus and promtool. One test outlasts a two-minute limit.
 test-monitoring:
 	go test -count=1 -parallel 3 -tags monitoring -run TestMonitoring ./e2e
+
+# Needs root, buildah, an API server and its clients: .ci/run has the packages. The tests have no network.
+test-deploy:
+	go mod download
+	go test -count=1 -timeout 20m -tags deploy $(ARGS) ./deploy

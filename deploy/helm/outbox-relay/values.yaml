@@ -37,6 +37,8 @@ portal:
 monitoring:
   # A PodMonitor and a PrometheusRule. Both need the Prometheus Operator.
   enabled: false
+  # The rules cover every relay that a Prometheus scrapes, so turn them off in a second release.
+  rules: true
   # What your Prometheus selects them by, such as release: kube-prometheus-stack
   labels: {}
   # A ConfigMap with the label grafana_dashboard, for Grafana's dashboard sidecar.

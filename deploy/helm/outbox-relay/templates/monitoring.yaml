@@ -19,6 +19,7 @@ spec:
       path: /metrics
       relabelings:
         - {action: replace, targetLabel: job, replacement: outbox-relay}
+{{- if .Values.monitoring.rules }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -29,6 +30,7 @@ metadata:
     {{- end }}
 spec:
   {{- .Files.Get "files/alerts.yml" | nindent 2 }}
+{{- end }}
 {{- end }}
 {{- if .Values.monitoring.dashboard }}
 ---
