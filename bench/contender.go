@@ -21,6 +21,12 @@ type contender interface {
 	seedingSent() string
 	// start runs the sender in a process of its own, which logs relayproc.Ready.
 	start(*trial) (*relayproc.Process, error)
-	// successes is a query that names each delivery whose success the trial has committed.
+	// successes is a query that names each delivery whose success was committed since $1.
 	successes() string
+
+	// replay sends again all that was delivered, and erase removes a tenant's events.
+	replay(context.Context, *trial) error
+	erase(ctx context.Context, t *trial, tenant string) error
+	// emptied is a query for whether no event or record of one is left.
+	emptied() string
 }

@@ -24,13 +24,10 @@ func freshDatabase(ctx context.Context, pg *pgtemp.Server) (*pgxpool.Pool, error
 		return nil, err
 	}
 	defer admin.Close()
-	// A WAL sender outlives its client by a moment.
-	if _, err := poll(ctx, admin, 10*time.Millisecond,
-		"SELECT NOT EXISTS (SELECT FROM pg_replication_slots WHERE active)"); err != nil {
+	if err := dropSlots(ctx, admin); err != nil {
 		return nil, err
 	}
 	for _, sql := range []string{
-		"SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots",
 		"DROP DATABASE IF EXISTS " + database + " WITH (FORCE)",
 		"CREATE DATABASE " + database,
 		"CHECKPOINT",
@@ -41,6 +38,15 @@ func freshDatabase(ctx context.Context, pg *pgtemp.Server) (*pgxpool.Pool, error
 	}
 	// Without parallel workers, our own queries leave the other cores alone.
 	return pgxpool.New(ctx, fmt.Sprintf("%s&pool_max_conns=%d&max_parallel_workers_per_gather=0", pg.URL(database), writers))
+}
+
+func dropSlots(ctx context.Context, db *pgxpool.Pool) error {
+	// A WAL sender outlives its client by a moment.
+	if _, err := poll(ctx, db, 10*time.Millisecond, "SELECT NOT EXISTS (SELECT FROM pg_replication_slots WHERE active)"); err != nil {
+		return err
+	}
+	_, err := db.Exec(ctx, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots")
+	return err
 }
 
 // poll repeats a query until it returns true, and returns when that one began:

@@ -15,7 +15,7 @@ const (
 	postgresCPU = "Postgres CPU"
 	receiverCPU = "receiver CPU"
 	wal         = "WAL"
-	memory      = "memory"
+	memory      = "peak MiB"
 	written     = "written a second"
 	p50         = "p50"
 	p99         = "p99"
@@ -25,7 +25,8 @@ const (
 type figure struct {
 	name  string
 	value float64
-	more  bool // a higher value is better
+	more  bool   // a higher value is better
+	note  string // what the value is of
 }
 
 func (f figure) String() string { return fmt.Sprintf("(%s: %s)", f.name, number(f.value)) }
@@ -33,6 +34,8 @@ func (f figure) String() string { return fmt.Sprintf("(%s: %s)", f.name, number(
 func perSecond(name string, n int, took time.Duration) figure {
 	return figure{name: name, value: float64(n) / took.Seconds(), more: true}
 }
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 // summarize returns a figure's median over the rounds, or the worst for memory.
 func summarize(rounds []figure, name string) (f figure, found bool) {

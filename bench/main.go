@@ -61,7 +61,7 @@ func runBenchmark(ctx context.Context, args []string, out, progress io.Writer) (
 	// Room enough that no checkpoint lands in one contender's round. River
 	// rewrites its rows, so it gains the more from this.
 	r.pg, err = pgtemp.Start(ctx, pgtemp.Options{Settings: map[string]string{
-		"shared_buffers": "512MB", "max_wal_size": "16GB", "checkpoint_timeout": "1h",
+		"shared_buffers": "512MB", "min_wal_size": "4GB", "max_wal_size": "16GB", "checkpoint_timeout": "1h",
 	}})
 	if err != nil {
 		return err

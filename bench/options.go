@@ -22,7 +22,7 @@ func parseOptions(args []string) (options, error) {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.Func("scenarios", "the `names` to run, from: "+strings.Join(scenarioNames(), ", ")+" (default all)", o.setScenarios)
 	flags.Func("size", "usual, ten, both, or a `multiple` of the usual size (default both)", o.setSize)
-	flags.IntVar(&o.rounds, "rounds", 0, "rounds of every run (default 3 at the usual size, and 1 at others and for latency)")
+	flags.IntVar(&o.rounds, "rounds", 0, "rounds of every run (default 3 for most at the usual size, and else 1)")
 	flags.BoolVar(&o.alone, "alone", false, "leave River out")
 	flags.BoolVar(&o.latency, "latency", true, "add the steady runs that measure latency")
 	flags.StringVar(&o.binary, "relay", "", "the `path` of a relay to measure, in place of building one")

@@ -43,7 +43,7 @@ type receiver struct {
 // listen expects the workload's deliveries, and calls fail for a request that is wrong.
 func listen(w workload, p payloads, fail func(error)) (_ *receiver, err error) {
 	r := &receiver{workload: w, payloads: p, fail: fail}
-	r.expect()
+	r.expect(w.events)
 	r.buffers.New = func() any { return new(bytes.Buffer) }
 	if r.secret, err = signer.GenerateSecret(w.dialect); err != nil {
 		return nil, err
@@ -64,9 +64,10 @@ func listen(w workload, p payloads, fail func(error)) (_ *receiver, err error) {
 }
 
 // expect starts the count afresh.
-func (r *receiver) expect() {
+func (r *receiver) expect(events int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.events = events
 	r.seen, r.arrivals = make([]bool, r.deliveries()), make([]time.Time, r.deliveries())
 	r.tried, r.accepted = 0, 0
 	r.allTried, r.allAccepted = make(chan struct{}), make(chan struct{})
@@ -95,12 +96,12 @@ func (r *receiver) answer(header http.Header, body []byte, endpoint int) (status
 		return http.StatusUnauthorized, fmt.Errorf("a request did not verify: %w", err)
 	}
 	n, ok := r.payloads.numberOf(body)
-	if n = n*r.fanOut + endpoint; !ok || n >= r.deliveries() {
-		return http.StatusBadRequest, fmt.Errorf("a request holds no payload that was inserted: %.1000q", body)
-	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if n = n*r.fanOut + endpoint; !ok || n >= len(r.seen) {
+		return http.StatusBadRequest, fmt.Errorf("a request holds no payload that was inserted: %.1000q", body)
+	}
 	if !r.seen[n] {
 		r.seen[n] = true
 		if r.tried++; r.tried == len(r.seen) {

@@ -42,13 +42,17 @@ func report(w io.Writer, size float64, rows []row) (missed int) {
 		}
 		for _, f := range r.ours {
 			if !slices.Contains(listed, f.name) {
-				others = append(others, []string{title, f.name, r.pair(f.name), r.ratio(f.name), verdict(r, f.name)})
+				value := r.pair(f.name)
+				if f.note != "" {
+					value += " (`" + f.note + "`)"
+				}
+				others = append(others, []string{title, f.name, value, r.ratio(f.name), verdict(r, f.name)})
 				listed, title = append(listed, f.name), ""
 			}
 		}
 	}
 	_, _ = fmt.Fprintf(w, "\nAt %g× the usual size. Of two figures, the first is the relay's.\n", size)
-	table(w, rates, "Scenario", "Deliveries", "A second", "Better", "CPU each, µs: sender + Postgres", "WAL each, B", "Peak MiB", "Targets")
+	table(w, rates, "Scenario", "Count", "A second", "Better", "CPU each, µs: sender + Postgres", "WAL each, B", "Peak MiB", "Targets")
 	table(w, latencies, "Commit to arrival", "Events a second", "p50, ms", "Better", "p99, ms", "Better", "Targets")
 	table(w, others, "Scenario", "Figure", "Value", "Better", "Target")
 	return missed

@@ -10,7 +10,7 @@ import (
 func TestReportJudgesTargets(t *testing.T) {
 	inRounds := func(name string, values []float64) (rounds []figure) {
 		for _, value := range values {
-			rounds = append(rounds, figure{name, value, name == rate})
+			rounds = append(rounds, figure{name: name, value: value, more: name == rate})
 		}
 		return rounds
 	}

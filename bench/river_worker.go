@@ -52,8 +52,8 @@ func runRiverWorker(ctx context.Context) error {
 	}
 	defer pool.Close()
 
-	inFlight, err := strconv.Atoi(os.Getenv("RIVER_WORKERS"))
-	if err != nil {
+	var inFlight, connections int
+	if _, err := fmt.Sscan(os.Getenv("RIVER_TUNING"), &inFlight, &connections); err != nil {
 		return err
 	}
 	trusted := x509.NewCertPool()
@@ -62,9 +62,10 @@ func runRiverWorker(ctx context.Context) error {
 	river.AddWorker(workers, &webhookWorker{
 		url: os.Getenv("OUTBOX_ENDPOINT_URL"),
 		key: key,
-		// Every worker keeps its connection.
+		// No connection is closed for being idle.
 		client: &http.Client{Transport: &http.Transport{
-			MaxIdleConnsPerHost: inFlight, DisableCompression: true, TLSClientConfig: &tls.Config{RootCAs: trusted},
+			MaxIdleConnsPerHost: inFlight, MaxConnsPerHost: connections,
+			DisableCompression: true, TLSClientConfig: &tls.Config{RootCAs: trusted},
 		}},
 	})
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{

@@ -43,18 +43,23 @@ type row struct {
 
 // measure goes round by round, so that a shared run is near in time to all that are compared with it.
 func (r *runner) measure(ctx context.Context, size float64) ([]row, error) {
-	rounds := 3
-	if size != 1 {
-		rounds = 1
-	}
 	var rows []row
+	rounds := 0
 	for _, s := range r.scenarios {
-		if size <= 1 || !s.usualOnly {
-			rows = append(rows, row{scenario: s, deliveries: s.work.at(size).deliveries()})
+		if size > 1 && s.usualOnly {
+			continue
 		}
+		if size != 1 {
+			s.rounds = 1
+		}
+		s.rounds = cmp.Or(r.rounds, s.rounds, 3)
+		rows, rounds = append(rows, row{scenario: s, deliveries: s.work.at(size).deliveries()}), max(rounds, s.rounds)
 	}
-	for round := range cmp.Or(r.rounds, rounds) {
+	for round := range rounds {
 		for i := range rows {
+			if round >= rows[i].rounds {
+				continue
+			}
 			if err := r.round(ctx, &rows[i], size, round); err != nil {
 				return nil, err
 			}
@@ -125,6 +130,9 @@ func (r *runner) once(ctx context.Context, e entry) ([]figure, error) {
 
 func (s scenario) entry(who contender, size float64) entry {
 	e := entry{entryKey{who: who, what: s.name, work: s.work.at(size)}, s.run}
+	if isRiver(who) && e.work.workers == 1 {
+		e.work.events = scaled(e.work.events, 0.1) // or it would take minutes
+	}
 	if e.run == nil {
 		e.run = (*trial).backlog
 	}
@@ -135,8 +143,13 @@ func (s scenario) entry(who contender, size float64) entry {
 func (s scenario) steadyEntry(who contender, size float64) entry {
 	w := s.work
 	w.events, w.rate, w.perTransaction = 3*s.latency.rate, s.latency.rate, s.latency.perTransaction
-	if _, ok := who.(*riverContender); ok {
+	if isRiver(who) {
 		w.keys, w.tenants = 0, 0 // its jobs have neither
 	}
 	return entry{entryKey{who: who, what: "steady", work: w.at(size)}, (*trial).steady}
+}
+
+func isRiver(c contender) bool {
+	_, ok := c.(*riverContender)
+	return ok
 }

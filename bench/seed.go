@@ -17,16 +17,16 @@ func (t *trial) seed(ctx context.Context, due time.Time) error {
 	return t.settle(ctx)
 }
 
-// seedSent makes the workload's events a history: each was delivered eight days ago.
-func (t *trial) seedSent(ctx context.Context) error {
-	if err := t.write(ctx, t.contender.seedingSent(), time.Time{}); err != nil {
+// seedSent makes the workload's events a history: each was delivered so long ago.
+func (t *trial) seedSent(ctx context.Context, age time.Duration) error {
+	if err := t.write(ctx, t.contender.seedingSent(), time.Now().Add(-age)); err != nil {
 		return err
 	}
 	return t.settle(ctx)
 }
 
-// write runs insert once a transaction. It selects from e (key, tenant, payload, due, long_ago).
-func (t *trial) write(ctx context.Context, insert string, due time.Time) error {
+// write runs insert once a transaction. It selects from e (key, tenant, payload, at).
+func (t *trial) write(ctx context.Context, insert string, at time.Time) error {
 	// Two writers are faster, but keys need their events committed in order.
 	writers := 2
 	if t.keys > 0 {
@@ -40,14 +40,13 @@ func (t *trial) write(ctx context.Context, insert string, due time.Time) error {
 					SET LOCAL synchronous_commit = off;
 					WITH e AS (
 						SELECT 'order-' || n %% nullif(%[5]d, 0) AS key, 'tenant-' || n %% nullif(%[6]d, 0) AS tenant,
-							'%[7]s' || n || '%[8]s' AS payload, to_timestamp(nullif(%[9]d, 0) / 1000.0) AS due,
-							now() - interval '8 days' AS long_ago
+							'%[7]s' || n || '%[8]s' AS payload, to_timestamp(nullif(%[9]d, 0) / 1000.0) AS at
 						FROM generate_series(start, least(start + %[4]d - 1, %[2]d)) n)
 					%[10]s;
 					COMMIT;
 				END LOOP;
 			END $$`, writer*t.perTransaction, t.events-1, writers*t.perTransaction, t.perTransaction,
-				t.keys, t.tenants, payloadPrefix, t.payloads.suffix, max(due.UnixMilli(), 0), insert))
+				t.keys, t.tenants, payloadPrefix, t.payloads.suffix, max(at.UnixMilli(), 0), insert))
 		})
 	}
 	return group.Wait()

@@ -70,5 +70,5 @@ func (t *trial) pace(ctx context.Context) ([]time.Time, error) {
 // percentile returns the nearest rank, in milliseconds. It sorts its argument.
 func percentile(times []time.Duration, fraction float64) float64 {
 	slices.Sort(times)
-	return times[int(math.Ceil(fraction*float64(len(times))))-1].Seconds() * 1000
+	return milliseconds(times[int(math.Ceil(fraction*float64(len(times))))-1])
 }

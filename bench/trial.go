@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"time"
 
@@ -21,11 +22,16 @@ type trial struct {
 	pg        *pgtemp.Server
 	db        *pgxpool.Pool
 	receiver  *receiver
-	settings  []string           // beyond those that the workload implies
-	sender    *relayproc.Process // nil while none runs
-	exitedCPU time.Duration      // of the commands and senders that have ended
-	stopping  chan struct{}      // closed once the sender is meant to exit
+	progress  io.Writer
 	fail      context.CancelCauseFunc
+	settings  []string  // beyond those that the workload implies
+	since     time.Time // earlier successes are history
+
+	sender       *relayproc.Process // nil while none runs
+	stopping     chan struct{}      // closed once the sender is meant to exit
+	stopScraping func()             // nil while nobody scrapes
+	exitedCPU    time.Duration      // of the commands and senders that have ended
+	commandPeak  float64            // the last command's memory, in MiB
 }
 
 // measure drives a trial. It returns the same figures in every round.
@@ -39,7 +45,7 @@ func (r *runner) trial(ctx context.Context, c contender, w workload, run measure
 	defer fail(nil)
 	defer func() { err = errors.Join(err, context.Cause(ctx)) }()
 
-	t := &trial{workload: w, contender: c, payloads: newPayloads(w.payload), pg: r.pg, fail: fail}
+	t := &trial{workload: w, contender: c, payloads: newPayloads(w.payload), pg: r.pg, progress: r.progress, since: time.Now(), fail: fail}
 	if t.db, err = freshDatabase(ctx, r.pg); err != nil {
 		return nil, err
 	}
@@ -88,13 +94,20 @@ func (t *trial) start(ctx context.Context) error {
 			t.fail(sender.Exited())
 		}
 	}()
-	return sender.WaitFor(ctx, relayproc.Ready)
+	if err := sender.WaitFor(ctx, relayproc.Ready); err != nil || !t.scraped {
+		return err
+	}
+	return t.scrape(ctx)
 }
 
 // stop ends the sender cleanly, if one runs.
 func (t *trial) stop(ctx context.Context) error {
 	if t.sender == nil {
 		return nil
+	}
+	if t.stopScraping != nil {
+		t.stopScraping()
+		t.stopScraping = nil
 	}
 	sender := t.sender
 	t.sender = nil
@@ -110,7 +123,7 @@ func (t *trial) recorded(ctx context.Context, signal chan struct{}) (n int, at t
 	if n, err = t.receiver.wait(ctx, signal); err != nil {
 		return n, at, fmt.Errorf("%w; the sender's log ends:\n%s", err, t.sender.Log())
 	}
-	at, err = poll(ctx, t.db, 5*time.Millisecond, "SELECT count(*) >= $1 FROM ("+t.contender.successes()+") AS s", n)
+	at, err = poll(ctx, t.db, 5*time.Millisecond, "SELECT count(*) >= $2 FROM ("+t.contender.successes()+") AS s", t.since, n)
 	return n, at, err
 }
 
@@ -120,7 +133,7 @@ func (t *trial) check(ctx context.Context) error {
 		return err
 	}
 	var recorded, distinct int
-	err := t.db.QueryRow(ctx, "SELECT count(*), count(DISTINCT id) FROM ("+t.contender.successes()+") AS s (id)").
+	err := t.db.QueryRow(ctx, "SELECT count(*), count(DISTINCT id) FROM ("+t.contender.successes()+") AS s (id)", t.since).
 		Scan(&recorded, &distinct)
 	if err == nil && (recorded != t.deliveries() || distinct != t.deliveries()) {
 		return fmt.Errorf("%d deliveries were due, but %d successes are recorded for %d", t.deliveries(), recorded, distinct)

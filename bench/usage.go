@@ -52,13 +52,13 @@ func (t *trial) costs(ctx context.Context, before usage, n int) ([]figure, error
 	if t.sender == nil {
 		return figures, nil
 	}
-	peak, err := t.peakMemory()
+	peak, err := peakMemory(t.sender.Pid())
 	return append(figures, peak), err
 }
 
-// peakMemory is the running sender's highest resident memory so far.
-func (t *trial) peakMemory() (figure, error) {
-	value, err := procField(fmt.Sprintf("/proc/%d/status", t.sender.Pid()), "VmHWM")
+// peakMemory is a running process's highest resident memory so far.
+func peakMemory(pid int) (figure, error) {
+	value, err := procField(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
 	if err != nil {
 		return figure{}, err
 	}

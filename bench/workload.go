@@ -29,12 +29,17 @@ type workload struct {
 	dialect        signer.Dialect
 	// rate is the events a second of a steady run.
 	rate int
+	// rest is how long an idle relay is watched.
+	rest time.Duration
+
+	scraped bool // the relay's metrics, each second
 
 	tls       bool
 	delay     time.Duration // before each answer
 	failEvery int           // the first request for every so many deliveries fails
 
 	workers     int // River's; 1,000 if zero
+	connections int // River's to the receiver; one a worker if zero
 	concurrency int // the endpoint's setting, if not the default
 }
 
@@ -42,7 +47,8 @@ type workload struct {
 func (w workload) at(size float64) workload {
 	w.events = scaled(cmp.Or(w.events, 20_000), size)
 	w.tenants = scaled(w.tenants, min(size, 1))
-	w.perTransaction = cmp.Or(w.perTransaction, 100)
+	w.rest = time.Duration(float64(w.rest) * size)
+	w.perTransaction = min(cmp.Or(w.perTransaction, 100), w.events)
 	w.payload = cmp.Or(w.payload, 500)
 	w.fanOut = cmp.Or(w.fanOut, 1)
 	w.dialect = cmp.Or(w.dialect, signer.Standard)
