@@ -29,7 +29,7 @@ func (v *visit) pause() error {
 	if err := v.tenant.Pause(v.ctx(), v.name); err != nil {
 		return err
 	}
-	return v.done(v.at(), "good", "The endpoint is paused.")
+	return v.done(v.at(), "") // the page says so itself
 }
 
 func (v *visit) resume() error {
@@ -62,5 +62,9 @@ func (v *visit) replayEvent() error {
 	if err := v.tenant.ReplayEvent(v.ctx(), v.name, id); err != nil {
 		return err
 	}
-	return v.done(v.at("events", id), "good", "The event will be sent again, with the same id.")
+	next := v.at("events", id)
+	if _, err := v.tenant.Event(v.ctx(), v.name, id); err != nil {
+		next = v.at() // one that was never tried has no page while it waits
+	}
+	return v.done(next, "good", "The event will be sent again, with the same id.")
 }

@@ -4,9 +4,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web/ui"
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 // endpoint is an endpoint as the templates take it.
@@ -18,6 +20,9 @@ type endpoint struct {
 
 // Is compares its standing with any of these.
 func (e endpoint) Is(standings ...string) bool { return slices.Contains(standings, string(e.Standing)) }
+
+// Standard reports whether its requests have the headers of Standard Webhooks.
+func (e endpoint) Standard() bool { return e.Dialect == signer.Standard || e.Dialect == signer.Svix }
 
 // Takes says which events it gets.
 func (e endpoint) Takes() string {
@@ -56,7 +61,8 @@ func (v *visit) endpoints() error {
 	data := struct {
 		Endpoints []endpoint
 		Pager     ui.Pager
-	}{Pager: ui.NewPager(v.r, page.Next)}
+		Ends      time.Time
+	}{Ends: v.tenant.Grant().Expires, Pager: ui.NewPager(v.r, page.Next)}
 	for _, e := range page.Endpoints {
 		data.Endpoints = append(data.Endpoints, v.view(e))
 	}

@@ -25,6 +25,7 @@ func (s *server) door(w http.ResponseWriter, _ *http.Request) {
 // enter exchanges a link for a cookie. Each tenant has a path of its own, and its cookie
 // is for that path alone: with two links open, a tab can't come to act for the other's tenant.
 func (s *server) enter(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, 8<<10) // anyone may post here
 	if !s.site.ReadForm(w, r, ui.Page{Brand: defaultBrand}) {
 		return
 	}
@@ -59,6 +60,12 @@ func (s *server) admit(serve func(*visit) error) http.HandlerFunc {
 			s.turnAway(w, err)
 			return
 		}
+		leave, ok := s.turns.take(r.Context(), tenant.Alias())
+		if !ok {
+			s.site.Problem(w, http.StatusTooManyRequests, ui.Page{Brand: defaultBrand}, "Too many at once", "Nothing was changed. Try again in a moment.")
+			return
+		}
+		defer leave()
 		v := &visit{w: w, r: r, tenant: tenant, site: s.site.Under("t", tenant.Alias()), log: s.log, name: r.PathValue("name")}
 		v.page = ui.Page{
 			Brand: cmp.Or(tenant.Grant().Title, defaultBrand), Home: v.site.Link(), CSRF: tenant.FormToken(), SignOut: true,

@@ -5,7 +5,6 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web/ui"
-	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 // languages have a snippet each. The first is shown unless another is asked for.
@@ -36,7 +35,7 @@ func (v *visit) showSigning(secret *admin.TenantSecret) error {
 		return err
 	}
 	data := signingPage{Endpoint: e, Secret: secret}
-	if (e.Dialect == signer.Standard || e.Dialect == signer.Svix) && !e.KeyPair {
+	if e.Standard() && !e.KeyPair {
 		chosen := languages[0]
 		for _, l := range languages {
 			if l.id == v.r.URL.Query().Get("language") {

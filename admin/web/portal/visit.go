@@ -34,11 +34,14 @@ func (v *visit) at(segments ...string) string {
 
 func (v *visit) show(status int, file, title string, data any) error {
 	v.page.Title, v.page.Data, v.page.Notice = title, data, v.site.TakeNotice(v.w, v.r, ui.Key(v.page.CSRF))
+	if v.page.Notice != nil && v.page.Notice.Tone == "" {
+		v.page.Notice = nil
+	}
 	v.site.Render(v.w, status, file, v.page)
 	return nil
 }
 
-// done ends an action that worked.
+// done ends an action that worked. With no tone, the next page has no notice.
 func (v *visit) done(to, tone string, lines ...string) error {
 	v.record()
 	v.site.Redirect(v.w, v.r, ui.Key(v.page.CSRF), to, ui.Notice{Tone: tone, Lines: lines})

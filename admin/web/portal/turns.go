@@ -1,0 +1,52 @@
+package portal
+
+import (
+	"context"
+	"sync"
+)
+
+// turnsEach is less than the listener's connections to Postgres, so that one tenant can't hold them all.
+const turnsEach = 3
+
+// turns has each tenant's further requests wait.
+type turns struct {
+	mu     sync.Mutex
+	queues map[string]*queue
+}
+
+type queue struct {
+	served  chan struct{}
+	members int // served or waiting
+}
+
+// take waits for a turn. It fails only if ctx ends first.
+func (t *turns) take(ctx context.Context, tenant string) (leave func(), ok bool) {
+	served := t.count(tenant, 1)
+	select {
+	case served <- struct{}{}:
+		return func() {
+			<-served
+			t.count(tenant, -1)
+		}, true
+	case <-ctx.Done():
+		t.count(tenant, -1)
+		return nil, false
+	}
+}
+
+func (t *turns) count(tenant string, members int) chan struct{} {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.queues == nil {
+		t.queues = map[string]*queue{}
+	}
+	q := t.queues[tenant]
+	if q == nil {
+		q = &queue{served: make(chan struct{}, turnsEach)}
+		t.queues[tenant] = q
+	}
+	if q.members += members; q.members == 0 {
+		delete(t.queues, tenant)
+	}
+	return q.served
+}
