@@ -65,7 +65,10 @@ func (o Overview) Concerns() (found []Finding) {
 		}
 	}
 	if o.Waiting != nil {
-		add(true, Fail, "relay", "The relay is waiting: %s", o.Waiting.Reason)
+		// Another replica may wait while the leader delivers.
+		other := o.Leader != nil && o.Waiting.Relay != "" && o.Waiting.Relay != o.Leader.Name
+		add(!other, Fail, "relay", "The relay is waiting: %s", o.Waiting.Reason)
+		add(other, Warn, "relay", "Relay %s reported that it waits: %s", o.Waiting.Relay, o.Waiting.Reason)
 	}
 	add(o.Leader == nil && o.Waiting == nil, Fail, "relay", "No relay leads, so events wait in the WAL. If this lasts, run `outbox-relay doctor`.")
 	add(o.Healing, Warn, "heal", "The table is being scanned for events that were not sent.")

@@ -30,8 +30,8 @@ func TestConsolePages(t *testing.T) {
 		w.Until(`SELECT dead = 3 FROM outbox.status`)
 		assert.Equal(t, "1010 3 1010", harness.Value[string](w,
 			`SELECT concat_ws(' ', sum(attempts), sum(failures), sum((SELECT sum(n) FROM unnest(latency) n))) FROM outbox.activity`))
-		assert.Contains(t, s.page("/"), "Delivered per minute: 7,")
-		assert.Contains(t, s.page("/?range=7d"), "Delivered per 3 h: 1,007,")
+		assert.Contains(t, s.page("/"), "Delivered: 7,")
+		assert.Contains(t, s.page("/?range=7d"), "Delivered: 1,007,")
 		assert.Regexp(t, `(?s)needs attention.*30% of attempts.*/console/dead\?endpoint=shop">3<`, s.page("/"))
 	})
 

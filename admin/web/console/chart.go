@@ -14,6 +14,7 @@ import (
 // chart is a bar chart. Its lengths are percentages of the drawing, so that it fits any width and its text keeps its size.
 type chart struct {
 	Title, Figure, Note string
+	Key                 string // what the bars stand for
 	Empty               string // what to say in place of bars, if there are none
 	Slots               []slot
 	Levels, Times       []tick
@@ -62,19 +63,19 @@ func charts(periods []store.Activity, s span) []chart {
 
 	sent := draw(periods, s, short, func(a store.Activity) string { return humanize.Comma(delivered(a)) + " delivered" },
 		series{"sent", func(a store.Activity) float64 { return float64(delivered(a)) }})
-	sent.Title, sent.Figure, sent.Note = "Delivered "+s.per, humanize.Comma(delivered(total)), "in all"
+	sent.Title, sent.Key, sent.Figure, sent.Note = "Delivered", s.per, humanize.Comma(delivered(total)), s.whole
 
 	failed := draw(periods, s, short, func(a store.Activity) string { return humanize.Comma(a.Failures) + " failed" },
 		series{"failed", func(a store.Activity) float64 { return float64(a.Failures) }})
-	failed.Title, failed.Figure, failed.Note = "Failed attempts "+s.per, humanize.Comma(total.Failures), "in all"
+	failed.Title, failed.Key, failed.Figure, failed.Note = "Failed attempts", s.per, humanize.Comma(total.Failures), s.whole
 
 	slow := draw(periods, s, millis, func(a store.Activity) string {
 		return fmt.Sprintf("median %s, 95%% within %s", millis(a.Quantile(.5)), millis(a.Quantile(.95)))
 	}, series{"slow", quantile(.95)}, series{"sent", quantile(.5)})
-	slow.Title, slow.Figure = "Response time, median and 95th percentile", "–"
+	slow.Title, slow.Key, slow.Figure = "Response time", "median and 95th percentile", "–"
 
 	if total.Attempts > 0 {
-		slow.Figure, slow.Note = millis(total.Quantile(.5)), "95% within "+millis(total.Quantile(.95))
+		slow.Figure, slow.Note = millis(total.Quantile(.5)), "median; 95% within "+millis(total.Quantile(.95))
 	}
 	if total.Failures > 0 {
 		failed.Note = humanize.FtoaWithDigits(max(0.1, 100*float64(total.Failures)/float64(total.Attempts)), 1) + "% of attempts"

@@ -20,7 +20,7 @@ var pages embed.FS
 
 const (
 	base     = "/console"
-	pageSize = 50
+	pageSize = 30
 )
 
 // Route is a page or an action.

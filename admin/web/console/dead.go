@@ -13,7 +13,7 @@ import (
 const (
 	mostDeadEndpoints = 8
 	// mostChosen leaves room for the rows that a live page keeps because they are ticked.
-	mostChosen = 4 * pageSize
+	mostChosen = 200
 )
 
 type deadPage struct {

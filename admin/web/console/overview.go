@@ -11,18 +11,19 @@ import (
 type span struct {
 	bars   int
 	period time.Duration
-	per    string // the period, in words
-	layout string // of a time on the axis
+	// These are the period and the whole, in words.
+	per, whole string
+	layout     string // of a time on the axis
 }
 
 func spanNamed(name string) span {
 	switch name {
 	case "24h":
-		return span{48, 30 * time.Minute, "per 30 min", "15:04"}
+		return span{48, 30 * time.Minute, "per 30 min", "in 24 hours", "15:04"}
 	case "7d":
-		return span{56, 3 * time.Hour, "per 3 h", "Jan 2"}
+		return span{56, 3 * time.Hour, "per 3 h", "in 7 days", "Jan 2"}
 	}
-	return span{60, time.Minute, "per minute", "15:04"}
+	return span{60, time.Minute, "per minute", "in the last hour", "15:04"}
 }
 
 type overviewPage struct {
@@ -50,7 +51,7 @@ func (v *visit) overview() error {
 	case p.Findings[0].Level == admin.Fail:
 		p.Tone, p.Headline = "bad", "Not delivering"
 	default:
-		p.Tone, p.Headline = "warn", "Delivering, but needs attention"
+		p.Tone, p.Headline = "warn", "Running, but needs attention"
 	}
 	return v.showLive("overview", "Overview", p)
 }
