@@ -3,12 +3,16 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/outbox-relay/outbox-relay/admin/web"
 	"github.com/outbox-relay/outbox-relay/internal/pgtemp"
 	"github.com/outbox-relay/outbox-relay/internal/relayproc"
 	"github.com/outbox-relay/outbox-relay/signer"
@@ -22,6 +26,10 @@ type demo struct {
 	end      context.CancelFunc
 	db       *pgx.Conn
 	receiver *receiver
+
+	binary, secret, token string
+	env                   []string
+	console               string // its address
 }
 
 // Run tells the story on out, then prints webhooks until ctx ends, which is
@@ -30,12 +38,12 @@ func Run(ctx context.Context, binary string, out io.Writer) error {
 	pgtemp.UnsetEnv()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	d := &demo{out: out, end: end}
+	d := &demo{out: out, end: end, binary: binary, token: rand.Text()}
 
 	d.say("Starting a throwaway Postgres (a download, if none is installed)...")
 	pg, err := pgtemp.Start(ctx, pgtemp.Options{})
 	if err == nil {
-		err = d.runOn(ctx, pg, binary)
+		err = d.runOn(ctx, pg)
 		if closeErr := pg.Close(); closeErr != nil {
 			return fmt.Errorf("remove the throwaway Postgres: %w", closeErr)
 		}
@@ -47,22 +55,28 @@ func Run(ctx context.Context, binary string, out io.Writer) error {
 	return err
 }
 
-func (d *demo) runOn(ctx context.Context, pg *pgtemp.Server, binary string) error {
-	secret, err := signer.GenerateSecret(signer.Standard)
-	if err != nil {
+func (d *demo) runOn(ctx context.Context, pg *pgtemp.Server) (err error) {
+	if d.secret, err = signer.GenerateSecret(signer.Standard); err != nil {
 		return err
 	}
-	if d.receiver, err = listen(ctx, secret); err != nil {
+	if d.receiver, err = listen(ctx, d.secret); err != nil {
 		return err
 	}
 	defer d.receiver.close()
 
-	relay, err := relayproc.Start(binary, []string{
+	key := make([]byte, 32)
+	_, _ = rand.Read(key) // it never fails
+	d.env = []string{
 		"OUTBOX_DATABASE_URL=" + pg.URL("postgres"),
 		"OUTBOX_ENDPOINT_URL=" + d.receiver.url,
-		"OUTBOX_ENDPOINT_SECRET=" + secret,
+		"OUTBOX_ENDPOINT_SECRET=" + d.secret,
 		"OUTBOX_ENDPOINT_RETRY=" + retry,
-	}, "run")
+		"OUTBOX_ENCRYPTION_KEY=" + base64.StdEncoding.EncodeToString(key),
+		"OUTBOX_ALLOW_NETWORKS=127.0.0.1/32",
+		"OUTBOX_ADMIN_ADDR=127.0.0.1:0",
+		"OUTBOX_ADMIN_TOKEN=" + d.token,
+	}
+	relay, err := relayproc.Start(d.binary, d.env, "run")
 	if err != nil {
 		return err
 	}
@@ -71,6 +85,11 @@ func (d *demo) runOn(ctx context.Context, pg *pgtemp.Server, binary string) erro
 	if err := relay.WaitFor(ctx, relayproc.Ready); err != nil {
 		return err
 	}
+	address, err := relay.Address(ctx, web.Listening)
+	if err != nil {
+		return err
+	}
+	d.console = "http://" + address
 	ctx, exited := context.WithCancelCause(ctx)
 	defer exited(nil)
 	go func() {
@@ -100,14 +119,21 @@ func (d *demo) perform(ctx context.Context, pg *pgtemp.Server) (err error) {
 		return err
 	}
 
+	if err := d.openConsole(ctx); err != nil {
+		return err
+	}
 	d.say("\nYour turn. Insert an event from another terminal, and watch it arrive here:\n")
 	d.say("%s", psqlLine(ctx, pg))
 	d.say("\nCtrl-C stops everything and removes the database.\n")
-	for {
-		if _, err := d.showNext(ctx); err != nil {
-			return err
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return trade(ctx, d.db) })
+	group.Go(func() (err error) {
+		for err == nil {
+			_, err = d.showNext(ctx)
 		}
-	}
+		return err
+	})
+	return group.Wait()
 }
 
 func (d *demo) say(format string, args ...any) {

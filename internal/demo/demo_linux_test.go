@@ -4,6 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -32,6 +36,7 @@ func TestDemo(t *testing.T) {
 		} {
 			s.readUntil(text)
 		}
+		s.useConsole()
 		out, err := exec.CommandContext(t.Context(), "sh", "-c", s.readUntil("hello.world")).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		s.readUntil(`"data":{"from": "psql"}`)
@@ -110,6 +115,25 @@ func (s *session) readUntil(text string) string {
 	}
 	require.FailNow(s.t, "the demo never printed "+text, s.seen)
 	return ""
+}
+
+// useConsole signs in as the demo says to, and waits for its faulty receiver to show.
+func (s *session) useConsole() {
+	s.t.Helper()
+	lastWord := func(line string) string { return line[strings.LastIndexByte(line, ' ')+1:] }
+	address, token := lastWord(s.readUntil("Console ")), lastWord(s.readUntil("Sign in with"))
+	s.readUntil("/portal/#")
+	jar, err := cookiejar.New(nil)
+	require.NoError(s.t, err)
+	require.Eventually(s.t, func() bool {
+		resp, err := (&http.Client{Jar: jar}).PostForm(address+"sign-in", url.Values{"token": {token}})
+		if err != nil {
+			return false
+		}
+		defer resp.Body.Close()
+		page, _ := io.ReadAll(resp.Body)
+		return bytes.Contains(page, []byte("acme-billing"))
+	}, 90*time.Second, 250*time.Millisecond)
 }
 
 // interrupt does what a terminal does on Ctrl-C: it signals the whole group.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"path"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -60,6 +62,14 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	id, err := r.verifier.Verify(req.Header, body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusUnauthorized)
+		return
+	}
+	for _, c := range customers {
+		if path.Base(req.URL.Path) == c.name && c.answer(w) {
+			return
+		}
+	}
+	if strings.HasPrefix(id, shopPrefix) || req.URL.Path != "/webhooks" {
 		return
 	}
 	select {
