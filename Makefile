@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build dist demo test bench chaos test-examples test-vendors test-monitoring test-deploy
+.PHONY: build dist demo test bench chaos test-examples test-vendors test-monitoring test-deploy test-browser
 
 build:
 	go build -trimpath -o bin/outbox-relay ./cmd/outbox-relay
@@ -22,7 +22,7 @@ bench:
 chaos:
 	go run ./internal/chaos/soak $(ARGS)
 
-# These two need more than Go and Postgres: .ci/run has the packages.
+# These need more than Go and Postgres: .ci/run has the packages.
 test-examples:
 	npm ci --ignore-scripts --prefix examples/express
 	npm ci --ignore-scripts --prefix examples/testdata/prisma
@@ -40,3 +40,6 @@ test-monitoring:
 test-deploy:
 	go mod download
 	go test -count=1 -timeout 20m -tags deploy $(ARGS) ./deploy
+
+test-browser:
+	cd browser && go test -count=1 -parallel 2 $(ARGS) ./...
