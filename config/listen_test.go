@@ -7,7 +7,7 @@ import (
 )
 
 func TestHTTPAddrAsPeopleTypeIt(t *testing.T) {
-	for text, want := range map[string]string{"": ":9753", " 8080\n": ":8080", "OFF": "", "[::1]:80": "[::1]:80", "localhost:0": "localhost:0"} {
+	for text, want := range map[string]string{"": ":9753", "8080\r\n": ":8080", "OFF": "", "[::1]:80": "[::1]:80", "localhost:0": "localhost:0"} {
 		addr, err := HTTPAddr([]string{"OUTBOX_HTTP_ADDR=" + text})
 		require.NoError(t, err)
 		require.Equal(t, want, addr)

@@ -63,6 +63,10 @@ func TestMonitoringQueriesFindTheRelayInPrometheus(t *testing.T) {
 		p.await(variables.Replace(strings.ReplaceAll(selector, `\"`, `"`)))
 	}
 
+	for _, statements := range matchesIn(t, "../docs/runbook.md", "(?s)```sql(.*?)```") {
+		w.Exec(statements)
+	}
+
 	// The rules' own tests make up their series, so they would pass with a misspelt name or label.
 	for _, selector := range matchesIn(t, rulesDir+"alerts.yml", `(outbox_\w+(?:\{.*?\})?)`) {
 		p.await(selector)

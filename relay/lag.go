@@ -28,9 +28,9 @@ func (s *walSamples) add(lsn pglogrepl.LSN, at time.Time) {
 		for i := range len(old) / 2 {
 			old[i] = walSample{old[2*i+1].lsn, old[2*i].at}
 		}
-		old = old[:len(old)/2]
+		*s = old[:len(old)/2]
 	}
-	*s = append(old, walSample{lsn, at})
+	*s = append(*s, walSample{lsn, at})
 }
 
 // lag forgets the samples up to confirmed, and returns the age of the next.
