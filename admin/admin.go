@@ -17,7 +17,7 @@ type Admin struct {
 	store  *store.Store
 	// only is the tenant that it is confined to, or empty.
 	only string
-	// shared is true in a server. There, lookups has an element for each event that is being read.
+	// shared is true in a server. There, lookups has an element while an event is being read.
 	shared  bool
 	lookups chan struct{}
 }
@@ -31,7 +31,7 @@ func Open(target setup.Target) (*Admin, error) {
 // OpenShared is Open for a server, whose requests share a few connections that close when they are idle.
 func OpenShared(latest func() setup.Target) (*Admin, error) {
 	st, err := store.OpenOnDemand(func() string { return latest().DatabaseURL }, latest().Schema, "outbox-relay admin", 4)
-	return &Admin{target: latest(), latest: latest, store: st, shared: true, lookups: make(chan struct{}, 2)}, err
+	return &Admin{target: latest(), latest: latest, store: st, shared: true, lookups: make(chan struct{}, 1)}, err
 }
 
 // Close releases the connections.

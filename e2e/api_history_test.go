@@ -45,6 +45,10 @@ func apiHistory(t *testing.T, w *harness.World, c, _ *apiClient) {
 	} {
 		require.JSONEq(t, w.Must(strings.Fields(command+" --json")...), c.ok("GET "+target, ""))
 	}
+
+	w.Exec(`INSERT INTO outbox.events (id, type, payload) VALUES ('large', 't', json_build_array(repeat('x', 1 << 20)))`)
+	requireProblem(t, c.do("GET /events/large?payload=true", ""), http.StatusUnprocessableEntity, "query.payload")
+	c.ok("GET /events/large", "")
 }
 
 func apiRepairs(t *testing.T, w *harness.World, c, other *apiClient) {

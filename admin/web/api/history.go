@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/admin"
@@ -47,14 +48,21 @@ func (s *server) listEvents(ctx context.Context, in *listEventsInput) (admin.Eve
 	})
 }
 
+// maxPayload guards the relay's memory, of which encoding takes several times a payload's size.
+const maxPayload = 1 << 20
+
 type showEventInput struct {
 	ID       string `path:"id" doc:"The event's id."`
 	Endpoint string `query:"endpoint" doc:"Only this endpoint's verdict."`
-	Payload  bool   `query:"payload" doc:"Also give the payload and, unless the token is read-only, the event's headers."`
+	Payload  bool   `query:"payload" doc:"Also give the payload, of up to 1 MiB, and, unless the token is read-only, the event's headers."`
 }
 
 func (s *server) showEvent(ctx context.Context, in *showEventInput) (admin.EventDetail, error) {
 	e, err := s.Admin.ShowEvent(ctx, admin.ShowEvent{ID: in.ID, Endpoint: in.Endpoint, Payload: in.Payload})
+	if e.Payload != nil && len(*e.Payload) > maxPayload {
+		return admin.EventDetail{}, &admin.Invalid{Field: "payload", Err: fmt.Errorf(
+			"has %d bytes, and the API gives at most %d: read it with `outbox-relay events show --payload`", len(*e.Payload), maxPayload)}
+	}
 	if roleOf(ctx) < web.Operator {
 		e.Headers = nil // they may hold a receiver's credentials
 	}
