@@ -58,7 +58,7 @@ func (c *Config) listSettings(env *environment, given variables) []Setting {
 	}
 	settings = append(settings, c.proxySettings()...)
 	if c.Tracing != nil {
-		settings = append(settings, Setting{Name: otlpPrefix + "ENDPOINT", Value: c.Tracing.URL.Scheme + "://" + c.Tracing.URL.Host})
+		settings = append(settings, Setting{Name: otlpPrefix + "ENDPOINT", Value: c.Tracing.Collector.String()})
 	}
 	return settings
 }

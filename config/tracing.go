@@ -1,123 +1,105 @@
 package config
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"maps"
+	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/tracing"
 )
 
-const maxSpans = 65536
+const otlpPrefix = "OTEL_EXPORTER_OTLP_"
 
-// otel reads the OTEL_ variables. Platforms set them for every container of a
-// pod, so one that the relay can't honour costs a warning, and never a start.
-type otel struct {
-	values   map[string]string
-	read     map[string]bool
-	problems []string
-}
+// otel holds the OTEL_ variables. The SDK reads most of them itself; these are the ones that it leaves to us.
+type otel map[string]string
 
+// parseTracing only ever warns, since platforms set these variables for every container of a pod.
 func (c *Config) parseTracing(environ []string) {
-	v := &otel{values: lookUpAll(environ), read: map[string]bool{}}
-	if !v.enabled() && v.problems == nil {
-		return
+	v := otel(lookUpAll(environ))
+	var err error
+	if c.Tracing, err = v.options(); err != nil {
+		c.Warnings = append(c.Warnings, "tracing is off: "+err.Error())
 	}
-	o := v.options()
-	for _, problem := range v.problems {
-		c.Warnings = append(c.Warnings, "tracing is off: "+problem)
-	}
-	if v.problems == nil {
-		c.Tracing, c.Warnings = o, append(c.Warnings, v.ignored()...)
+	foreign := func(p string) bool { return p != "tracecontext" && p != "baggage" }
+	if c.Tracing != nil && slices.ContainsFunc(items(strings.ToLower(v["OTEL_PROPAGATORS"])), foreign) {
+		c.Warnings = append(c.Warnings, "OTEL_PROPAGATORS is ignored: the relay writes traceparent alone, and passes on the event's other headers as they are")
 	}
 }
 
-func (v *otel) enabled() bool {
-	if strings.EqualFold(v.get("OTEL_SDK_DISABLED"), "true") {
-		return false
+func (v otel) options() (*tracing.Options, error) {
+	if strings.EqualFold(v["OTEL_SDK_DISABLED"], "true") {
+		return nil, nil
 	}
-	if exporter := v.keyword("OTEL_TRACES_EXPORTER", "", "otlp", "none"); exporter != "" {
-		return exporter == "otlp"
+	address := v.exporter("ENDPOINT")
+	exporter, err := v.keyword("OTEL_TRACES_EXPORTER", "otlp", "none")
+	if err != nil || exporter == "none" || exporter == "" && v[address] == "" {
+		return nil, err
 	}
-	return v.get(v.exporter("ENDPOINT")) != ""
-}
-
-func (v *otel) options() *tracing.Options {
-	o := &tracing.Options{
-		Sampler: v.sampler(), Resource: v.pairs("OTEL_RESOURCE_ATTRIBUTES"),
-		Delay:     time.Duration(v.count("OTEL_BSP_SCHEDULE_DELAY", 5000, 3_600_000)) * time.Millisecond,
-		QueueSize: v.count("OTEL_BSP_MAX_QUEUE_SIZE", 2048, maxSpans),
-	}
-	o.BatchSize = min(v.count("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", 512, maxSpans), o.QueueSize)
-	if name := v.get("OTEL_SERVICE_NAME"); name != "" {
-		o.Resource["service.name"] = name
-	}
-	v.collector(o)
-	return o
-}
-
-func (v *otel) sampler() tracing.Sampler {
-	name, parentBased := strings.CutPrefix(v.keyword("OTEL_TRACES_SAMPLER", "parentbased_always_on",
-		"always_on", "always_off", "traceidratio", "parentbased_always_on", "parentbased_always_off", "parentbased_traceidratio"), "parentbased_")
-	s := tracing.Sampler{Ratio: 1, ParentBased: parentBased}
-	switch text := v.get("OTEL_TRACES_SAMPLER_ARG"); {
-	case name == "always_off":
-		s.Ratio = 0
-	case name == "traceidratio" && text != "":
-		var err error
-		if s.Ratio, err = strconv.ParseFloat(text, 64); err != nil || !(s.Ratio >= 0 && s.Ratio <= 1) {
-			v.check("OTEL_TRACES_SAMPLER_ARG", errors.New("is not a ratio: use a number from 0 to 1, such as 0.25"))
-		}
-	}
-	return s
-}
-
-// ignored warns of the variables that were not read, unless they turn off what the relay lacks anyway.
-func (v *otel) ignored() (warnings []string) {
-	const propagators = "OTEL_PROPAGATORS"
-	if slices.ContainsFunc(items(strings.ToLower(v.get(propagators))), func(p string) bool { return p != "tracecontext" && p != "baggage" }) {
-		warnings = append(warnings, propagators+" is ignored: the relay writes traceparent alone, and passes on the event's other headers as they are")
-	}
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(v.values)), func(name string) bool {
-		return !strings.HasPrefix(name, "OTEL_") || v.read[name] || v.values[name] == "" || v.values[name] == "none" ||
-			injected.MatchString(name) || strings.HasPrefix(name, "OTEL_RESOURCE_ATTRIBUTES_") // the Kubernetes operator's
-	})
-	if len(names) > 0 {
-		warnings = append(warnings, "the relay does not support, and ignores, "+strings.Join(names, ", ")+": see docs/tracing.md for what it reads")
-	}
-	return warnings
-}
-
-func (v *otel) get(name string) string {
-	v.read[name] = true
-	return v.values[name]
-}
-
-func (v *otel) check(name string, err error) {
+	protocol, err := v.keyword(v.exporter("PROTOCOL"), "http/protobuf", "http/json", "grpc")
 	if err != nil {
-		v.problems = append(v.problems, fmt.Sprintf("%s: %v", name, err))
+		return nil, err
 	}
+	// The SDK would allocate a queue of any size, and spin on a delay of 0.
+	if err := cmp.Or(v.within("OTEL_BSP_MAX_QUEUE_SIZE", 65536), v.within("OTEL_BSP_SCHEDULE_DELAY", 3_600_000)); err != nil {
+		return nil, err
+	}
+	o := &tracing.Options{GRPC: protocol == "grpc", Local: v[address] == ""}
+	o.Collector, err = v.collector(address, o.GRPC)
+	if err != nil {
+		return nil, err
+	}
+	return o, nil
 }
 
-func (v *otel) keyword(name, fallback string, choices ...string) string {
-	if v.get(name) == "" {
-		return fallback
+// collector refuses an address that the SDK would replace with localhost, or strip of its credentials.
+func (v otel) collector(name string, grpc bool) (url.URL, error) {
+	local := "http://localhost:4318"
+	if grpc {
+		local = "http://localhost:4317"
 	}
-	word, err := endpoint.ParseKeyword(v.get(name), choices...)
-	v.check(name, err)
-	return word
+	text := cmp.Or(v[name], local)
+	u, err := url.Parse(text)
+	if err == nil && grpc && !strings.Contains(text, "://") {
+		scheme := "https://"
+		if strings.EqualFold(v[v.exporter("INSECURE")], "true") {
+			scheme = "http://"
+		}
+		u, err = url.Parse(scheme + text)
+	}
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+		return url.URL{}, fmt.Errorf("%s: is not a URL: write it as http://collector:4318", name)
+	case u.User != nil:
+		return url.URL{}, fmt.Errorf("%s: has a user name: give credentials in %sHEADERS", name, otlpPrefix)
+	}
+	return url.URL{Scheme: u.Scheme, Host: u.Host}, nil
 }
 
-func (v *otel) count(name string, fallback, most int) int {
-	if v.get(name) == "" {
-		return fallback
+// exporter names the variable that decides a setting: the one for traces, if it is set.
+func (v otel) exporter(setting string) string {
+	if name := otlpPrefix + "TRACES_" + setting; v[name] != "" {
+		return name
 	}
-	n, err := endpoint.ParseCount(v.get(name), most)
-	v.check(name, err)
-	return n
+	return otlpPrefix + setting
+}
+
+func (v otel) keyword(name string, choices ...string) (string, error) {
+	if v[name] == "" {
+		return "", nil
+	}
+	word, err := endpoint.ParseKeyword(v[name], choices...)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	return word, nil
+}
+
+func (v otel) within(name string, most int) error {
+	if _, err := endpoint.ParseCount(cmp.Or(v[name], "1"), most); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }

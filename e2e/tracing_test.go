@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -51,7 +52,9 @@ func newCollector(t *testing.T) *collector {
 			assert.True(t, frame.Compressed && req.ProtoMajor == 2 && req.Header.Get("Grpc-Encoding") == "gzip")
 			body, _ = gzip.NewReader(io.LimitReader(body, int64(frame.Length)))
 			path = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
+			w.Header().Set("Content-Type", "application/grpc")
 			w.Header().Set(http.TrailerPrefix+"Grpc-Status", "0")
+			defer w.Write(make([]byte, 5)) //nolint:errcheck // an empty message; the relay would log its loss
 		}
 		assert.Equal(t, path, req.URL.Path)
 		raw, _ := io.ReadAll(body)
@@ -169,4 +172,31 @@ func TestCollectorThatNeverAnswersHoldsUpNeitherDeliveryNorAStop(t *testing.T) {
 	<-exporting
 	relay.Stop()
 	require.Equal(t, 1, strings.Count(relay.Log(), "spans can't be exported"))
+}
+
+func TestSDKComplaintsAreJSONAndHoldNoSecret(t *testing.T) {
+	w := harness.New(t)
+	refusing := harness.Serve(t, func(w http.ResponseWriter, req *http.Request) {
+		http.Error(w, "unknown token "+req.Header.Get("Authorization"), http.StatusUnauthorized)
+	})
+	w.Set("OTEL_EXPORTER_OTLP_ENDPOINT="+refusing+"/MARKER", "OTEL_EXPORTER_OTLP_HEADERS=authorization=MARKER,X-Key: MARKER,b=MARKER%",
+		"OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE=MARKER", "OTEL_EXPORTER_OTLP_CLIENT_KEY=MARKER", "OTEL_EXPORTER_OTLP_TIMEOUT=10s",
+		"OTEL_RESOURCE_ATTRIBUTES=MARKER", "OTEL_TRACES_SAMPLER=MARKER", "OTEL_BSP_MAX_EXPORT_BATCH_SIZE=1")
+	for _, protocol := range []string{"http/protobuf", "grpc"} {
+		relay := w.Run("OTEL_EXPORTER_OTLP_PROTOCOL=" + protocol)
+		ids := []string{protocol[:4] + "-1", protocol[:4] + "-2", protocol[:4] + "-3"}
+		for _, id := range ids {
+			insertTraced(w, id, traceparent+"01")
+		}
+		w.Receiver.Await(ids...)
+		relay.Stop()
+		log := relay.Log()
+		require.NotContains(t, log, "MARKER")
+		for line := range strings.Lines(log) {
+			require.True(t, json.Valid([]byte(line)), line)
+		}
+		for _, once := range []string{"spans can't be exported", "OTLP_HEADERS: parse", "OTLP_TIMEOUT", "client cert", "unsupported sampler", "partial resource"} {
+			require.Equal(t, 1, strings.Count(log, once), "%s in %s", once, log)
+		}
+	}
 }

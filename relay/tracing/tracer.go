@@ -1,113 +1,83 @@
-// Package tracing makes an OpenTelemetry client span of each attempt, and exports it by OTLP.
-//
-// It does without the OpenTelemetry SDK, whose pages would be resident in every
-// relay, tracing or not: 3 MiB, and 7 with an exporter, of a budget of 64.
+// Package tracing makes an OpenTelemetry client span of each attempt. The SDK
+// samples, batches and exports them, and reads its own OTEL_ variables.
 package tracing
 
 import (
-	"crypto/tls"
-	"net/http"
+	"context"
 	"net/url"
-	"strconv"
-	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
-
-	"github.com/outbox-relay/outbox-relay/relay/endpoint"
-	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
-// Options say which spans are made, and where they go.
+// flushTimeout is all that a dead collector can add to a stop.
+const flushTimeout = 2 * time.Second
+
+// Options are what the SDK leaves to its caller.
 type Options struct {
-	// URL is where to POST. For gRPC only its scheme and host count.
-	URL     *url.URL
-	GRPC    bool
-	Gzip    bool
-	Headers http.Header
-	TLS     *tls.Config // may be nil
-	Timeout time.Duration
-
-	Resource map[string]string
-	Sampler  Sampler
-
-	// A batch leaves when it is full, and otherwise after Delay.
-	Delay                time.Duration
-	BatchSize, QueueSize int
+	GRPC bool
+	// Collector is the scheme and host that the SDK will find in its variables, for display.
+	Collector url.URL
+	// Local is set if they name none. The SDK would then use TLS to localhost, where the specification does not.
+	Local bool
 }
 
 // Tracer traces attempts. A nil one does nothing, and leaves the event's traceparent as it is.
 type Tracer struct {
-	sampler Sampler
-	*exporter
+	provider *sdktrace.TracerProvider
+	spans    trace.Tracer
+	exporter *exporter
 }
 
-// New starts a tracer, which must be closed. It returns nil if o is nil.
+// New starts a tracer, which must be closed. It returns nil if o is nil, or if the SDK refuses its variables.
 func New(o *Options, version string, log *zap.Logger) *Tracer {
 	if o == nil {
 		return nil
 	}
-	log.Info("tracing", zap.String("collector", o.URL.Host))
-	return &Tracer{o.Sampler, startExporter(o, version, log)}
+	ctx, e := context.Background(), &exporter{log: log}
+	captureSDKLog(log, &e.overflowed)
+	var err error
+	if e.SpanExporter, err = otlptrace.New(ctx, o.client()); err != nil {
+		log.Warn("tracing is off: check the OTEL_EXPORTER_OTLP_ variables", zap.Error(err))
+		return nil
+	}
+	// The provider reads the variables again, and reports what is wrong with them.
+	service, _ := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", "outbox-relay"), attribute.String("service.version", version)),
+		resource.WithTelemetrySDK(), resource.WithFromEnv())
+	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(e), sdktrace.WithResource(service))
+	log.Info("tracing", zap.String("collector", o.Collector.Host))
+	return &Tracer{provider, provider.Tracer("outbox-relay", trace.WithInstrumentationVersion(version)), e}
+}
+
+func (o *Options) client() otlptrace.Client {
+	switch {
+	case o.GRPC && o.Local:
+		return otlptracegrpc.NewClient(otlptracegrpc.WithInsecure())
+	case o.GRPC:
+		return otlptracegrpc.NewClient()
+	case o.Local:
+		return otlptracehttp.NewClient(otlptracehttp.WithInsecure())
+	default:
+		return otlptracehttp.NewClient()
+	}
 }
 
 // Close exports the spans that are left, unless that takes long.
 func (t *Tracer) Close() {
-	if t != nil {
-		t.stop()
-	}
-}
-
-// Span is an attempt that is being recorded. A nil one does nothing.
-type Span struct {
-	tracer *Tracer
-	spanContext
-	parent spanID // zero at the root
-	state  string
-
-	to      *endpoint.Endpoint
-	event   *event.Event
-	resends int
-	start   time.Time
-}
-
-// Start continues the trace that a request's headers name, or begins one, and makes
-// the headers name the new span. It returns nil unless the span is sampled.
-func (t *Tracer) Start(h http.Header, to *endpoint.Endpoint, ev *event.Event, resends int, now time.Time) *Span {
 	if t == nil {
-		return nil
-	}
-	parent, found := parseTraceparent(h["Traceparent"])
-	c := t.sampler.child(parent, found)
-	if !found {
-		delete(h, "Tracestate") // it belongs to no trace
-	} else if !c.sampled() && !parent.sampled() {
-		return nil
-	}
-	h["Traceparent"] = []string{c.traceparent()}
-	if !c.sampled() {
-		return nil
-	}
-	state := strings.Join(h["Tracestate"], ",")
-	if len(state) > maxText {
-		state = "" // a part of it would be malformed
-	}
-	return &Span{tracer: t, spanContext: c, parent: parent.span, state: state, to: to, event: ev, resends: resends, start: now}
-}
-
-// End records the response's status or, if that is 0, the kind of failure.
-// It takes no error's text, since that may quote the receiver.
-func (s *Span) End(status int, cause string) {
-	if s == nil {
 		return
 	}
-	switch {
-	case status/100 == 2:
-		cause = ""
-	case status != 0:
-		cause = strconv.Itoa(status)
-	case cause == "":
-		cause = "_OTHER"
+	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
+	defer cancel()
+	if err := t.provider.Shutdown(ctx); err != nil {
+		t.exporter.report(err, 0)
 	}
-	s.tracer.enqueue(s.encode(status, cause, s.start.Add(time.Since(s.start))))
 }

@@ -28,63 +28,50 @@ func TestOffAllocatesNothing(t *testing.T) {
 	require.Equal(t, http.Header{"Traceparent": {sampled}}, h)
 }
 
-func TestTraceparent(t *testing.T) {
-	for text, valid := range map[string]bool{
-		sampled: true, "01" + sampled[2:] + "-more": true,
-		sampled + "-more": false, "01" + sampled[2:] + "0": false, "ff" + sampled[2:]: false, strings.ToUpper(sampled): false, sampled[:54]: false,
-		"00-" + strings.Repeat("0", 32) + sampled[35:]: false, sampled[:36] + strings.Repeat("0", 16) + "-01": false, sampled + "\n": false,
-	} {
-		_, ok := parseTraceparent([]string{text})
-		require.Equal(t, valid, ok, text)
-	}
-	_, ok := parseTraceparent([]string{sampled, sampled})
-	require.False(t, ok)
+// start returns a tracer whose collector is the handler.
+func start(t *testing.T, collector http.HandlerFunc) (*Tracer, *observer.ObservedLogs) {
+	server := httptest.NewServer(collector)
+	t.Cleanup(server.Close)
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", server.URL)
+	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "3600000")
+	core, logs := observer.New(zap.InfoLevel)
+	tracer := New(&Options{}, "", zap.New(core))
+	t.Cleanup(tracer.Close)
+	logs.TakeAll()
+	return tracer, logs
 }
 
-func FuzzTraceparent(f *testing.F) {
-	f.Add(sampled)
-	f.Add("cc" + sampled[2:] + "-x")
-	f.Fuzz(func(t *testing.T, text string) {
-		if c, ok := parseTraceparent([]string{text}); ok {
-			require.Equal(t, text[2:53], c.traceparent()[2:53])
-		}
-	})
-}
-
-func TestSampler(t *testing.T) {
-	yes, _ := parseTraceparent([]string{sampled})
-	no := yes
-	no.flags = 0
-	for s, want := range map[Sampler][3]bool{
-		{1, true}: {true, false, true}, {0, true}: {true, false, false}, {1, false}: {true, true, true}, {0, false}: {false, false, false},
-	} {
-		require.Equal(t, want, [3]bool{s.child(yes, true).sampled(), s.child(no, true).sampled(), s.child(spanContext{}, false).sampled()}, s)
+func TestOddEventSpoilsNoBatchAndKeepsItsTracestate(t *testing.T) {
+	sizes := make(chan int64, 1)
+	tracer, logs := start(t, func(_ http.ResponseWriter, req *http.Request) { sizes <- req.ContentLength })
+	for _, state := range []string{"a=1, b=2", "Not valid", strings.Repeat("a", 1<<20)} {
+		h := http.Header{"Traceparent": {sampled}, "Tracestate": {state}}
+		tracer.Start(h, receiver, &event.Event{Type: "\xff" + strings.Repeat("é", 1<<20)}, 0, time.Now()).End(0, "")
+		require.Equal(t, state, h.Get("Tracestate"))
+		require.NotEqual(t, sampled, h.Get("Traceparent"))
 	}
-	kept := 0
-	for i := range 256 {
-		if yes.trace[8] = byte(i); (Sampler{Ratio: 0.25}).child(yes, true).sampled() {
-			kept++
-		}
-	}
-	require.Equal(t, 64, kept)
+	tracer.Close()
+	require.Empty(t, logs.All())
+	require.Less(t, <-sizes, int64(4096))
 }
 
 func TestCollectorThatHangsCostsABoundedQueueAndTwoLines(t *testing.T) {
-	var well atomic.Bool
-	hung, answer := make(chan struct{}, 1), make(chan struct{})
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if !well.Load() {
-			hung <- struct{}{}
+	t.Setenv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "10")
+	t.Setenv("OTEL_BSP_MAX_QUEUE_SIZE", "100")
+	t.Setenv("OTEL_BSP_EXPORT_TIMEOUT", "3600000")
+	t.Setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000")
+	var requests atomic.Int32
+	hung, answer := make(chan struct{}), make(chan struct{})
+	tracer, logs := start(t, func(w http.ResponseWriter, _ *http.Request) {
+		n := requests.Add(1)
+		if n == 1 {
+			close(hung)
 			<-answer
-			well.Store(true)
-			w.WriteHeader(http.StatusServiceUnavailable)
 		}
-	}))
-	defer server.Close()
-	address, err := url.Parse(server.URL)
-	require.NoError(t, err)
-	core, logs := observer.New(zap.InfoLevel)
-	tracer := New(&Options{URL: address, Timeout: time.Hour, Delay: time.Hour, BatchSize: 10, QueueSize: 100, Sampler: Sampler{Ratio: 1}}, "", zap.New(core))
+		if n <= 3 {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
 	attempts := func(n int) {
 		for range n {
 			tracer.Start(http.Header{}, receiver, &event.Event{}, 0, time.Now()).End(200, "")
@@ -94,11 +81,10 @@ func TestCollectorThatHangsCostsABoundedQueueAndTwoLines(t *testing.T) {
 	<-hung
 	attempts(10_000)
 	close(answer)
-	require.Eventually(t, func() bool { return logs.Len() >= 3 }, time.Minute, time.Millisecond)
-	tracer.Close()
+	require.NoError(t, tracer.provider.ForceFlush(t.Context()))
 
-	lines := logs.All()[1:]
+	lines := logs.All()
 	require.Len(t, lines, 2)
-	require.Equal(t, "the collector answered 503", lines[0].ContextMap()["error"])
-	require.EqualValues(t, 10_000-100, lines[1].ContextMap()["dropped"])
+	require.Equal(t, "the collector answered 401", lines[0].ContextMap()["error"])
+	require.EqualValues(t, 10_000-100+3*10, lines[1].ContextMap()["dropped"])
 }
