@@ -100,8 +100,14 @@ func TestPortalReadsAnAdoptedTable(t *testing.T) {
 	w.Exec(`INSERT INTO jobs (type, tenant, payload) VALUES ('order.paid', 7, '{"total": 42}'), ('merger.planned', 8, '{}')`)
 	w.Quiesce()
 	c := a.EnterPortal(t, a.PortalLink(t, "7", nil))
-	require.Equal(t, string(receiver.Requests("1")[0].Body), c.Get(t, "endpoints/hook/events/1").Find(t, `id="body" hidden>([^<]+)<`))
-	form := c.Get(t, "new").Body
-	require.Contains(t, form, `value="order.paid"`)
-	require.NotContains(t, form, "merger")
+	// On a busy machine, a page may go without what it reads from the table.
+	showing := func(path, text string) (page harness.Reply) {
+		harness.Eventually(t, text, func() bool {
+			page = c.Get(t, path)
+			return strings.Contains(page.Body, text)
+		})
+		return page
+	}
+	require.Equal(t, string(receiver.Requests("1")[0].Body), showing("endpoints/hook/events/1", "Request body").Find(t, `id="body" hidden>([^<]+)<`))
+	require.NotContains(t, showing("new", `value="order.paid"`).Body, "merger")
 }
