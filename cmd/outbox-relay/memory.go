@@ -11,10 +11,10 @@ import (
 )
 
 // usualMemory is the runtime's share of 64 MiB. The rest is for the binary itself.
-const usualMemory = 43 << 20
+const usualMemory = 36 << 20
 
 // binaryPages count against a container's limit, but not against the runtime's.
-const binaryPages = 21 << 20
+const binaryPages = 26 << 20
 
 // paceCollector trades memory that a sidecar has to spare for speed. The live
 // heap is a few megabytes, so at Go's default pace it would be collected without pause.
@@ -46,6 +46,6 @@ func followLiveHeap(ceiling uint64) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
 	live, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-	debug.SetMemoryLimit(int64(min(ceiling, max(usualMemory, 2*live+stacks+4<<20))))
+	debug.SetMemoryLimit(int64(min(ceiling, max(usualMemory, live*3/2+stacks+6<<20))))
 	runtime.AddCleanup(new(*byte), followLiveHeap, ceiling)
 }
