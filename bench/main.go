@@ -18,7 +18,7 @@ import (
 	"github.com/outbox-relay/outbox-relay/internal/relayproc"
 )
 
-var errMissed = errors.New("targets were missed; they are meant for the default sizes on a quiet machine")
+var errMissed = errors.New("targets missed")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
@@ -75,14 +75,14 @@ func runBenchmark(ctx context.Context, args []string, out, progress io.Writer) (
 
 	missed := 0
 	for _, size := range r.sizes {
-		rows, err := r.measure(ctx, size)
-		if err != nil {
-			return err
-		}
+		rows, failures := r.measure(ctx, size)
 		missed += report(out, size, rows)
+		if err = errors.Join(err, failures, ctx.Err()); ctx.Err() != nil {
+			break
+		}
 	}
-	if missed > 0 {
-		return fmt.Errorf("%d %w", missed, errMissed)
+	if err == nil && missed > 0 {
+		return fmt.Errorf("%w: %d; they are meant for the default sizes on a quiet machine", errMissed, missed)
 	}
-	return nil
+	return err
 }

@@ -30,6 +30,14 @@ func TestEveryScenarioRuns(t *testing.T) {
 	require.NotRegexp(t, `NaN|Inf`, out.String())
 }
 
+func TestAFailedScenarioIsReportedAndTheNextOneRuns(t *testing.T) {
+	var out strings.Builder
+	err := runBenchmark(t.Context(), []string{"-relay", "/bin/false", "-size", "0.01", "-scenarios", "backlog,keys"}, &out, t.Output())
+	require.ErrorContains(t, err, "backlog, relay: outbox-relay [run --drain]: exit status 1")
+	require.ErrorContains(t, err, "keys, relay: ")
+	require.NotContains(t, out.String(), "|")
+}
+
 func TestWrongOptionsAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
 		"-scenarios backlog,nope": `no scenario is named "nope"`,

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/internal/pgtemp"
@@ -39,11 +41,12 @@ type row struct {
 	deliveries   int
 	rivalName    string
 	ours, theirs []figure
+	err          error // why it has no more rounds
 }
 
 // measure goes round by round, so that a shared run is near in time to all that are compared with it.
-func (r *runner) measure(ctx context.Context, size float64) ([]row, error) {
-	var rows []row
+// A scenario that fails does not cost the others their figures.
+func (r *runner) measure(ctx context.Context, size float64) (rows []row, failures error) {
 	rounds := 0
 	for _, s := range r.scenarios {
 		if size > 1 && s.usualOnly {
@@ -57,15 +60,17 @@ func (r *runner) measure(ctx context.Context, size float64) ([]row, error) {
 	}
 	for round := range rounds {
 		for i := range rows {
-			if round >= rows[i].rounds {
+			row := &rows[i]
+			if round >= row.rounds || row.err != nil || ctx.Err() != nil {
 				continue
 			}
-			if err := r.round(ctx, &rows[i], size, round); err != nil {
-				return nil, err
+			if row.err = r.round(ctx, row, size, round); row.err != nil {
+				_, _ = fmt.Fprintf(r.progress, "# %s failed; the cause follows the tables\n", row.name)
+				failures = errors.Join(failures, row.err)
 			}
 		}
 	}
-	return rows, nil
+	return slices.DeleteFunc(rows, func(r row) bool { return r.err != nil }), failures
 }
 
 func (r *runner) round(ctx context.Context, row *row, size float64, round int) error {
