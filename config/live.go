@@ -4,6 +4,8 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 )
 
@@ -19,15 +21,12 @@ type secretFiles map[string]secretFile
 // Live is the configuration of a running relay, whose secret files may change.
 type Live struct {
 	current atomic.Pointer[Config]
-
-	// These belong to whoever calls Poll.
-	seen, refused secretFiles
-	pollsToSkip   int
+	writing sync.Mutex
 }
 
 // NewLive starts from what Load returned.
 func NewLive(c *Config) *Live {
-	l := &Live{seen: c.files}
+	l := &Live{}
 	l.current.Store(c)
 	return l
 }
@@ -35,44 +34,93 @@ func NewLive(c *Config) *Live {
 // Current returns the latest good configuration, which never changes.
 func (l *Live) Current() *Config { return l.current.Load() }
 
-// HasFiles reports whether there is anything to poll.
-func (l *Live) HasFiles() bool { return len(l.Current().files) > 0 }
+// FileGroup is files that are taken up together or not at all. Groups may be polled
+// at the same time, so that a bad file or a slow check holds back no unrelated secret.
+type FileGroup struct {
+	live                *Live
+	good, seen, refused secretFiles
+	pollsToSkip         int
+}
 
-// Poll reads the secret files. If they have changed, and both Load and vet
+// FileGroups divides the secret files. Call it once.
+func (l *Live) FileGroups() []*FileGroup {
+	groups := map[string]*FileGroup{}
+	for name, file := range l.Current().files {
+		key := groupOf(name)
+		if groups[key] == nil {
+			groups[key] = &FileGroup{live: l, good: secretFiles{}}
+		}
+		groups[key].good[name] = file
+	}
+	return slices.Collect(maps.Values(groups))
+}
+
+func groupOf(name string) string {
+	switch {
+	case strings.HasPrefix(name, endpointPrefix): // or one receiver's credentials could go to another's URL
+		return "endpoint"
+	case strings.HasPrefix(name, prefix+"CLIENT_"):
+		return "client certificate"
+	case strings.HasSuffix(name, "_URL"+fileSuffix):
+		return "database"
+	}
+	return name
+}
+
+// Poll reads the group's files. If they have changed, and both Load and vet
 // accept them, they become current. It returns the variables concerned when there
 // is news: they were taken up, or put back as they were, or refused with an error.
-// The files are taken together or not at all, since some make sense only in pairs.
-func (l *Live) Poll(vet func(old, next *Config) error) (changed []string, err error) {
-	old := l.Current()
-	files := old.reread()
+func (g *FileGroup) Poll(vet func(old, next *Config) error) (changed []string, err error) {
+	old := g.live.Current()
+	files := g.good.reread(old.paths)
 	// Two polls must agree: half of a secret may be a well-formed one.
-	if !maps.Equal(files, l.seen) {
-		l.seen, l.pollsToSkip = files, 0
+	if !maps.Equal(files, g.seen) {
+		g.seen, g.pollsToSkip = files, 0
 		return nil, nil
 	}
-	if maps.Equal(files, old.files) {
-		changed, l.refused = l.refused.differences(files), nil
+	if maps.Equal(files, g.good) {
+		changed, g.refused = g.refused.differences(files), nil
 		return changed, nil
 	}
-	if l.pollsToSkip > 0 {
-		l.pollsToSkip--
+	if g.pollsToSkip > 0 {
+		g.pollsToSkip--
 		return nil, nil
 	}
 
-	next, err := loadWith(old.environ, files)
+	changed = files.differences(g.good)
+	next, err := old.with(files)
 	if err == nil {
 		err = vet(old, next)
 	}
 	if err == nil {
-		l.current.Store(next)
-		l.refused = nil
-		return files.differences(old.files), nil
+		err = g.live.take(files)
 	}
-	if l.pollsToSkip = retryPolls - 1; maps.Equal(files, l.refused) {
+	if err == nil {
+		g.good, g.refused = files, nil
+		return changed, nil
+	}
+	if g.pollsToSkip = retryPolls - 1; maps.Equal(files, g.refused) {
 		return nil, nil
 	}
-	l.refused = files
-	return files.differences(old.files), err
+	g.refused = files
+	return changed, err
+}
+
+// take loads again, since another group may have changed while this one was vetted.
+func (l *Live) take(files secretFiles) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	next, err := l.Current().with(files)
+	if err == nil {
+		l.current.Store(next)
+	}
+	return err
+}
+
+func (c *Config) with(files secretFiles) (*Config, error) {
+	all := maps.Clone(c.files)
+	maps.Copy(all, files)
+	return loadWith(c.environ, all)
 }
 
 // SameKeys reports whether a later configuration has this one's encryption keys.
@@ -81,12 +129,12 @@ func (c *Config) SameKeys(other *Config) bool {
 	return c.files[twin] == other.files[twin]
 }
 
-func (c *Config) reread() secretFiles {
-	files := maps.Clone(c.files)
-	for name, path := range c.paths {
+func (f secretFiles) reread(paths map[string]string) secretFiles {
+	files := maps.Clone(f)
+	for name := range f {
 		// A pipe, such as <(vault read …), gives its content once, and to open it again could block.
-		if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
-			files[name] = readSecretFile(path)
+		if info, err := os.Stat(paths[name]); err != nil || info.Mode().IsRegular() || info.IsDir() {
+			files[name] = readSecretFile(paths[name])
 		}
 	}
 	return files

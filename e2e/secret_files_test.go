@@ -142,14 +142,17 @@ func TestDatabaseLoginAndAdminTokenRotateUnderLoad(t *testing.T) {
 	leader.AwaitLog("password authentication failed")
 	standby.AwaitLog("does not lead to this relay's outbox")
 	require.Equal(t, http.StatusOK, status(harness.AdminToken))
+	// The refused URL does not hold back the token.
+	leaderFiles.update("ADMIN_TOKEN=next-" + harness.AdminToken)
+	leader.AwaitLog(reloaded)
+	require.Equal(t, http.StatusUnauthorized, status(harness.AdminToken))
 
 	writer := startWriting(w, "")
 	defer watchReadiness(t, leader.Relay)()
 	defer watchReadiness(t, standby)()
-	leaderFiles.update("DATABASE_URL="+next.url, "ADMIN_TOKEN=next-"+harness.AdminToken)
+	leaderFiles.update("DATABASE_URL=" + next.url)
 	standbyFiles.update("DATABASE_URL=" + next.url)
-	leader.AwaitLog(reloaded)
-	require.Equal(t, http.StatusUnauthorized, status(harness.AdminToken))
+	leader.AwaitLogs(reloaded, 2)
 	require.Equal(t, http.StatusOK, status("next-"+harness.AdminToken))
 	w.Receiver.AwaitCount(writer.committed() + 400) // over a second's worth, so the watcher has seen the change
 	release()
@@ -187,12 +190,14 @@ func TestKeysAndCertificatesRotate(t *testing.T) {
 
 	files.update("ENCRYPTION_KEY=" + otherEncryptionKey)
 	relay.AwaitLog("endpoint open: no key")
-	files.update("ENCRYPTION_KEY="+otherEncryptionKey+","+harness.EncryptionKey, "CLIENT_CERT="+next.Cert, "CLIENT_KEY="+next.Key)
+	files.update("CLIENT_CERT="+next.Cert, "CLIENT_KEY="+next.Key)
+	relay.AwaitLog(reloaded)
+	files.update("ENCRYPTION_KEY=" + otherEncryptionKey + "," + harness.EncryptionKey)
 	require.Equal(t, "next", w.Receiver.AwaitArrival("collected", 1).Header.Get("X-Client"))
 
 	// That this is accepted shows that the leader has resealed.
 	files.update("ENCRYPTION_KEY="+otherEncryptionKey, "CA="+old.Cert)
-	relay.AwaitLogs(reloaded, 2)
+	relay.AwaitLogs(reloaded, 4)
 	harness.Eventually(t, "the new authority to be the only one", func() bool {
 		w.Exec(`INSERT INTO outbox.events (type, tenant, payload) VALUES ('test', 'a', '{}')`)
 		return strings.Contains(relay.Log(), "failed to verify certificate")

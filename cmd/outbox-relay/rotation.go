@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,16 +12,17 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay"
 )
 
-// followFiles polls the secret files until ctx ends. Polling sees a swapped
+// followFiles polls some secret files until ctx ends. Polling sees a swapped
 // symlink, a rename and a network filesystem alike, where notifications would not.
-func followFiles(ctx context.Context, live *config.Live, log *zap.Logger) {
-	for tick := time.Tick(time.Second); live.HasFiles(); {
+func followFiles(ctx context.Context, live *config.Live, files *config.FileGroup, log *zap.Logger) {
+	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick:
 		}
-		changed, err := live.Poll(func(old, next *config.Config) error { return vetRotation(ctx, old, next) })
+		warned := live.Current().Warnings
+		changed, err := files.Poll(func(old, next *config.Config) error { return vetRotation(ctx, old, next) })
 		switch {
 		case changed == nil || ctx.Err() != nil:
 		case err != nil:
@@ -28,7 +30,9 @@ func followFiles(ctx context.Context, live *config.Live, log *zap.Logger) {
 		default:
 			log.Info("secret files reloaded", zap.Strings("variables", changed))
 			for _, warning := range live.Current().Warnings {
-				log.Warn(warning)
+				if !slices.Contains(warned, warning) {
+					log.Warn(warning)
+				}
 			}
 		}
 	}

@@ -41,7 +41,9 @@ func (c runCmd) run(ctx context.Context) error {
 	stdlog.SetOutput(io.Discard)
 	paceCollector()
 	live := config.NewLive(cfg)
-	go followFiles(ctx, live, log)
+	for _, files := range live.FileGroups() {
+		go followFiles(ctx, live, files, log)
+	}
 	monitor := relay.NewMonitor()
 	stopProbes, err := c.serveProbes(cfg, monitor, log)
 	if err != nil {
