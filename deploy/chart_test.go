@@ -75,7 +75,7 @@ func testChart(t *testing.T) {
 
 func testChartWithEverything(t *testing.T) {
 	w, n := newWorld(t), newNamespace(t)
-	n.createSecret("database-url="+w.Server.URL(w.Database), "admin-token="+harness.AdminToken, "encryption-key="+strings.Repeat("q", 43)+"=")
+	n.createSecret("database-url="+w.Server.URL("shop"), "admin-token="+harness.AdminToken, "encryption-key="+strings.Repeat("q", 43)+"=")
 	n.install(someImage + `
 secret: {keys: [database-url, encryption-key]}
 shutdownSeconds: 45
@@ -94,12 +94,14 @@ extraVolumeMounts: [{name: extra, mountPath: /extra}]`)
 	require.Equal(t, 55, p.Spec.TerminationGracePeriodSeconds)
 
 	_, relay := p.start()
+	relay.await("it is refused", func() bool { return strings.Contains(relay.log(), "does not exist") })
+	require.False(t, p.relay().ReadinessProbe.passes(), "a rollout would replace the relays that work")
+	w.Exec("CREATE DATABASE shop")
 	// The first endpoint is added through the Service, which routes only to a ready pod.
 	relay.await("it is ready with no endpoint", p.relay().ReadinessProbe.passes)
 	p.requireSelects("service", ".spec.selector")
 	admin := p.port(n.field("service", ".spec.ports[0].targetPort"))
 	api := &harness.Admin{URL: fmt.Sprintf("http://%s:%d", podIP, admin)}
-	relay.await("it has made its tables", func() bool { return strings.Contains(relay.log(), "there is no endpoint") })
 	link := harness.Decode[struct{ URL string }](t, http.StatusCreated, api.Call(t, harness.AdminToken, "POST", "/api/v1/portal-links", `{"tenant": "acme"}`))
 	require.Regexp(t, "^https://"+n.field("ingress", ".spec.rules[0].host")+"/portal/", link.URL)
 	require.Equal(t, "/portal/", n.field("ingress", ".spec.rules[*].http.paths[*].path"))

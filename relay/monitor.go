@@ -19,6 +19,7 @@ type Monitor struct {
 	patience time.Duration    // see wedgedAfter
 	due      [parts]time.Time // when each part should next have moved; zero: it need not
 
+	started  bool
 	ready    bool
 	state    string    // what the relay does, or why it can't
 	heardAt  time.Time // when Postgres last answered a leader's or a standby's check
@@ -48,6 +49,18 @@ func (m *Monitor) Ready() (ok bool, state string) {
 			"an overloaded server or a broken network", silence.Round(time.Second))
 	}
 	return m.ready, m.state
+}
+
+// Started passes for good once Postgres has accepted the relay's settings: it
+// has stood by or led, or has lacked only the first endpoint, which the API can add.
+func (m *Monitor) Started() (ok bool, state string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.started, m.state
+}
+
+func (m *Monitor) start() {
+	m.update(func() { m.started = true })
 }
 
 func (m *Monitor) update(change func()) {

@@ -124,6 +124,9 @@ func (p *process) run(ctx context.Context) error {
 		if p.Drain && time.Since(failingSince) > drainPatience {
 			return err
 		}
+		if errors.Is(err, setup.ErrNoEndpoint) {
+			p.Monitor.start()
+		}
 		p.waiting(ctx, err.Error())
 		if sleep(ctx, retry) != nil {
 			return nil

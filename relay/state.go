@@ -83,6 +83,7 @@ func (p *process) working(ctx context.Context, st *store.Store, message string, 
 		p.Monitor.heard()
 		p.Monitor.say(true, message)
 	}
+	p.Monitor.start()
 	p.log.Info(message, fields...)
 }
 

@@ -20,7 +20,7 @@ func (c runCmd) serveProbes(cfg *config.Config, m *relay.Monitor, log *zap.Logge
 	if c.Drain {
 		level = zap.DebugLevel // it often runs beside the relay whose settings it shares
 	}
-	mux := probe.Handler(m.Live, m.Ready)
+	mux := probe.Handler(m.Live, m.Ready, m.Started)
 	mux.Handle("GET /metrics", metricsHandler(cfg, m))
 	stop, err = probe.Serve(addr, mux, log, func() {
 		log.Log(level, "the port for probes and metrics is in use, so this relay runs without them until it is free: "+

@@ -24,14 +24,14 @@ func (c runCmd) Run(ctx context.Context) error {
 	if c.WaitForSettings {
 		return c.runPatiently(ctx)
 	}
-	return c.run(ctx)
-}
-
-func (c runCmd) run(ctx context.Context) error {
 	cfg, err := loadConfig(true)
 	if err != nil {
 		return err
 	}
+	return c.run(ctx, cfg)
+}
+
+func (c runCmd) run(ctx context.Context, cfg *config.Config) error {
 	log := newLogger(cfg)
 	log.Info("starting", zap.String("version", version()), zap.String("schema", cfg.Schema))
 	for _, warning := range cfg.Warnings {
@@ -41,9 +41,6 @@ func (c runCmd) run(ctx context.Context) error {
 	stdlog.SetOutput(io.Discard)
 	paceCollector()
 	live := config.NewLive(cfg)
-	for _, files := range live.FileGroups() {
-		go followFiles(ctx, live, files, log)
-	}
 	monitor := relay.NewMonitor()
 	stopProbes, err := c.serveProbes(cfg, monitor, log)
 	if err != nil {
@@ -56,6 +53,9 @@ func (c runCmd) run(ctx context.Context) error {
 			return err
 		}
 		defer stop()
+	}
+	for _, files := range live.FileGroups() {
+		go followFiles(ctx, live, files, log)
 	}
 	to := target(cfg)
 	to.Sending.Tracer = tracing.New(cfg.Tracing, version(), log)

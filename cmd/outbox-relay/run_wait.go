@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"net/http"
 	"os"
 	"sync/atomic"
 	"time"
@@ -19,33 +18,25 @@ func (c runCmd) runPatiently(ctx context.Context) error {
 	if c.Drain {
 		return usageError{errors.New("--drain is to exit, and --wait-for-settings to stay up: give one of them")}
 	}
-	check := func() error {
-		_, err := loadConfig(true)
-		return err
-	}
-	for {
-		awaitSettings(ctx, check)
-		if ctx.Err() != nil {
+	load := func() (*config.Config, error) { return loadConfig(true) }
+	cfg, err := load()
+	if err != nil {
+		if cfg = awaitSettings(ctx, err, load); cfg == nil {
 			return nil
 		}
-		err := c.run(ctx)
-		if _, wrong := errors.AsType[usageError](err); !wrong {
-			return err
-		}
-		// Unless a file changed just now, the fault is an address to listen on, which only a restart changes.
-		if check() == nil {
-			check = func() error { return err }
-		}
 	}
+	err = c.run(ctx, cfg)
+	if _, wrong := errors.AsType[usageError](err); !wrong {
+		return err
+	}
+	// The fault is an address to listen on, which only a restart changes.
+	awaitSettings(ctx, err, func() (*config.Config, error) { return nil, err })
+	return nil
 }
 
-// awaitSettings returns once check passes or ctx ends. Until then the relay is live but
-// not ready, and serves no metrics, so that monitoring counts it as absent.
-func awaitSettings(ctx context.Context, check func() error) {
-	err := check()
-	if err == nil {
-		return
-	}
+// awaitSettings reports err until load succeeds, or returns nil once ctx ends. Meanwhile the
+// relay is live but not ready, and serves no metrics, so that monitoring counts it as absent.
+func awaitSettings(ctx context.Context, err error, load func() (*config.Config, error)) *config.Config {
 	log := newLogger(&config.Config{})
 	var reason atomic.Pointer[string]
 	report := func(err error) {
@@ -56,21 +47,24 @@ func awaitSettings(ctx context.Context, check func() error) {
 	}
 	report(err)
 
-	mux := http.NewServeMux()
-	mux.Handle("GET "+probe.Live, probe.Check(func() (bool, string) { return true, "waiting for settings" }))
-	mux.Handle("GET "+probe.Ready, probe.Check(func() (bool, string) { return false, *reason.Load() }))
+	waiting := func() (bool, string) { return false, *reason.Load() }
+	mux := probe.Handler(func() (bool, string) { return true, "waiting for settings" }, waiting, waiting)
 	// An address that is wrong or can't be bound is among the faults that the relay reports.
 	if addr, _ := config.HTTPAddr(os.Environ()); addr != "" {
 		if stop, err := probe.Serve(addr, mux, log, func() {}); err == nil {
 			defer stop()
 		}
 	}
-	for ; err != nil; err = check() {
-		report(err)
+	for {
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-time.After(time.Second):
 		}
+		cfg, err := load()
+		if err == nil {
+			return cfg
+		}
+		report(err)
 	}
 }

@@ -1,4 +1,4 @@
-// Package probe is the listener for /healthz, /readyz and /metrics, and its client.
+// Package probe is the listener for the probes and /metrics, and its client.
 package probe
 
 import (
@@ -14,10 +14,11 @@ import (
 	"golang.org/x/net/netutil"
 )
 
-// The paths of the two probes.
+// The paths of the probes.
 const (
-	Live  = "/healthz"
-	Ready = "/readyz"
+	Live    = "/healthz"
+	Ready   = "/readyz"
+	Started = "/startupz"
 )
 
 const (
@@ -30,10 +31,11 @@ const (
 type Check func() (ok bool, text string)
 
 // Handler serves the probes.
-func Handler(live, ready Check) *http.ServeMux {
+func Handler(live, ready, started Check) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET "+Live, live)
 	mux.Handle("GET "+Ready, ready)
+	mux.Handle("GET "+Started, started)
 	return mux
 }
 

@@ -8,7 +8,8 @@ metadata:
   {{- include "outbox-relay.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
-  # The old relays carry on until a new one is ready.
+  # The old relays carry on until a new one is ready, and has had time to take over.
+  minReadySeconds: 10
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
@@ -55,8 +56,8 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
-            {{- /* The admin listener is most needed when the relay can't send, as before its first endpoint. */}}
-            httpGet: {path: {{ ternary "/healthz" "/readyz" .Values.admin.enabled }}, port: 9753}
+            {{- /* The admin listener must stay in service when the relay can't send, yet wrong settings must halt a rollout. */}}
+            httpGet: {path: {{ ternary "/startupz" "/readyz" .Values.admin.enabled }}, port: 9753}
             periodSeconds: 5
             timeoutSeconds: 5
           terminationMessagePolicy: FallbackToLogsOnError
