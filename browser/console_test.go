@@ -69,7 +69,7 @@ func TestOperatorAddsAnEndpointFindsAFailureAndReplaysIt(t *testing.T) {
 	w.Exec(`INSERT INTO outbox.events (id, type, key, tenant, headers, payload)
 		SELECT 'e' || i, $1::text, $1, $1, jsonb_build_object('X-Note', $1), json_build_object('note', $1, 'long', repeat('x', 500)) FROM generate_series(1, 3) i`, hostile)
 	w.Until(`SELECT dead = 3 FROM outbox.status`)
-	b.see("500 Internal Server Error")
+	b.until(`document.querySelectorAll("#history .badge.bad").length === 3`)
 	b.look("endpoint")
 	b.click("Overview")
 	b.see("needs attention")

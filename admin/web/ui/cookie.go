@@ -13,8 +13,8 @@ import (
 // Key signs text, so that any replica that has the same secret can trust it. It hides nothing.
 type Key []byte
 
-// NewKey derives a key that is good for one purpose alone.
-func NewKey(secret, purpose string) Key { return Key(Key(secret).mac("outbox-relay " + purpose)) }
+// derive makes a key that is good for one purpose alone. No token has a space, so none gives it away.
+func (k Key) derive(purpose string) Key { return Key(k.mac("key for " + purpose)) }
 
 func (k Key) mac(text string) string {
 	h := hmac.New(sha256.New, k)
@@ -94,4 +94,4 @@ func (s *Site) TakeNotice(w http.ResponseWriter, r *http.Request, k Key) *Notice
 }
 
 // forNotices keeps a notice, whose text a visitor can steer, from passing as a session.
-func (k Key) forNotices() Key { return NewKey(string(k), "notice") }
+func (k Key) forNotices() Key { return k.derive("notice") }

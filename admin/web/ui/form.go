@@ -12,7 +12,7 @@ import (
 const maxForm = 256 << 10
 
 // FormToken is the value that a session's forms carry, as "csrf".
-func (k Key) FormToken(session string) string { return NewKey(string(k), "form").mac(session) }
+func (k Key) FormToken(session string) string { return k.derive("form").mac(session) }
 
 // ReadForm parses a POST into r.PostForm. It shows a problem and returns false unless the form came
 // from this origin and has p.CSRF. That is empty where there is no session yet.
@@ -30,20 +30,6 @@ func (s *Site) ReadForm(w http.ResponseWriter, r *http.Request, p Page) bool {
 		return true
 	}
 	return false
-}
-
-// Status is the HTTP status for an operation's error. It is 503 for one that is not the visitor's doing.
-func Status(err error) int {
-	_, invalid := errors.AsType[*admin.Invalid](err)
-	switch {
-	case errors.Is(err, admin.ErrNotFound):
-		return http.StatusNotFound
-	case errors.Is(err, admin.ErrConflict):
-		return http.StatusConflict
-	case invalid:
-		return http.StatusUnprocessableEntity
-	}
-	return http.StatusServiceUnavailable
 }
 
 // Field is one control of a form, for the partial "field".

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 
 	"go.uber.org/zap"
 )
@@ -21,7 +22,7 @@ var files embed.FS
 // Site is a set of pages under one path.
 type Site struct {
 	base   string
-	pages  map[string]*template.Template
+	pages  map[string]func() *template.Template
 	assets map[string]asset
 	log    *zap.Logger
 }
@@ -30,7 +31,7 @@ type Site struct {
 // defines "main". One whose name starts with _ is instead shared by the others,
 // and may redefine the partials here. It also serves assets/*. It panics on a wrong template, which is a bug.
 func NewSite(base string, pages fs.FS, funcs template.FuncMap, log *zap.Logger) *Site {
-	s := &Site{base: base, pages: map[string]*template.Template{}, assets: loadAssets(files, pages), log: log}
+	s := &Site{base: base, pages: map[string]func() *template.Template{}, assets: loadAssets(files, pages), log: log}
 	shared := template.New("").Funcs(formats()).Funcs(template.FuncMap{"link": s.Link, "asset": s.assetLink}).Funcs(funcs)
 	template.Must(shared.ParseFS(files, "templates/_*.html"))
 	if own, _ := fs.Glob(pages, "pages/_*.html"); len(own) > 0 {
@@ -39,7 +40,10 @@ func NewSite(base string, pages fs.FS, funcs template.FuncMap, log *zap.Logger) 
 	add := func(from fs.FS, pattern string) {
 		names, _ := fs.Glob(from, pattern) // the pattern is valid
 		for _, name := range names {
-			s.pages[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(from, name))
+			// Each page has its own copy of the partials, so it is made only if it is asked for.
+			s.pages[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValue(func() *template.Template {
+				return template.Must(template.Must(shared.Clone()).ParseFS(from, name))
+			})
 		}
 	}
 	add(files, "templates/[^_]*.html")
@@ -93,14 +97,14 @@ type Notice struct {
 	Lines []string
 }
 
-// Policy is the pages' content security policy.
-const Policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+// policy is the pages' content security policy.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Render writes the page that a file of this name defines.
 func (s *Site) Render(w http.ResponseWriter, status int, name string, p Page) {
 	var body bytes.Buffer
-	if err := s.pages[name].ExecuteTemplate(&body, "layout", p); err != nil {
+	if err := s.pages[name]().ExecuteTemplate(&body, "layout", p); err != nil {
 		s.log.Error("could not render a page; please report this", zap.String("page", name), zap.Error(err))
 		http.Error(w, "This page could not be shown. The relay's log has the cause.", http.StatusInternalServerError)
 		return
@@ -108,7 +112,7 @@ func (s *Site) Render(w http.ResponseWriter, status int, name string, p Page) {
 	h := w.Header()
 	h.Set("Content-Type", "text/html; charset=utf-8")
 	h.Set("Cache-Control", "no-store")
-	h.Set("Content-Security-Policy", Policy)
+	h.Set("Content-Security-Policy", policy)
 	// Under no-referrer a form's Origin is null, and over plain HTTP nothing else shows where it came from.
 	h.Set("Referrer-Policy", "same-origin")
 	w.WriteHeader(status)
