@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"net/url"
 	"strings"
@@ -72,6 +73,22 @@ func TestConsolePages(t *testing.T) {
 			}
 		}
 		assert.Equal(t, want, s.listedEvents("/endpoints/busy?show=failed"))
+	})
+
+	t.Run("pending deliveries are counted up to a limit, and listed as they fall due", func(t *testing.T) {
+		assert.Contains(t, s.act("/endpoints/busy/pause", nil), "Paused.")
+		w.Must("endpoints", "pause", "shop")
+		w.Exec(`INSERT INTO outbox.events (id, type, payload, deliver_at)
+			SELECT 'later' || i, 'test', '{}', now() + (1 + i / 4) * interval '1 hour' FROM generate_series(1, 70) i`)
+		w.Insert("held", "head", "behind")
+		w.Settle()
+		listed := s.listedEvents("/endpoints/busy?show=pending")
+		require.Len(t, listed, 71)
+		assert.Equal(t, []string{"head", "later1", "later70"}, []string{listed[0], listed[1], listed[70]})
+		assert.Contains(t, s.page("/"), `busy?show=pending">72<`)
+		w.InsertMany("many", 1000)
+		w.Settle()
+		assert.Contains(t, html.UnescapeString(s.page("/endpoints")), `busy?show=pending">1,000+<`)
 	})
 
 	t.Run("a large payload is cut short", func(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
 // What is read here takes about the same time however many deliveries there are, since counts stop at a limit.
@@ -16,15 +18,20 @@ type Work struct {
 	OldestDue     *time.Time
 }
 
-// countUpTo counts the deliveries that meet a condition which has an index.
-func countUpTo(most int, condition string) string {
-	return fmt.Sprintf(`(SELECT count(*) FROM (SELECT FROM {schema}.deliveries WHERE %s LIMIT %d) d)`, condition, most)
+// workUpTo selects pending and dead among some deliveries. Each condition has an index. That of
+// the blocked rows holds unblocked ones too, but is read only if there were fewer than most of those.
+func workUpTo(most int, among string) string {
+	rows := `SELECT FROM {schema}.deliveries WHERE ` + among
+	return fmt.Sprintf(`
+		(SELECT count(*) FROM (%[1]s AND state = 'pending' AND NOT blocked UNION ALL %[1]s AND seq IS NOT NULL AND blocked LIMIT %[2]d) d) AS pending,
+		(SELECT count(*) FROM (%[1]s AND state = 'dead' LIMIT %[2]d) d) AS dead`, rows, most)
 }
 
-// workUpTo selects pending and dead among some deliveries.
-func workUpTo(most int, among string) string {
-	return fmt.Sprintf(`least(%d, %s + %s) AS pending, %s AS dead`, most, countUpTo(most, among+` AND state = 'pending' AND NOT blocked`),
-		countUpTo(most, among+` AND seq IS NOT NULL AND blocked`), countUpTo(most, among+` AND state = 'dead'`))
+// NextDue lists an endpoint's pending deliveries that wait behind no other, the soonest first.
+func (s *Store) NextDue(ctx context.Context, name string, after event.Mark, limit int) ([]Unfinished, error) {
+	return s.unfinished(ctx, `state = 'pending' AND NOT blocked AND endpoint >= $1 AND endpoint <= $1
+		AND ($3::bigint = 0 OR (endpoint, next_attempt_at, parcel) > ($1, $2, $3))
+		ORDER BY endpoint, next_attempt_at, parcel LIMIT $4`, name, time.UnixMicro(after.Micros), after.N, limit)
 }
 
 // RoughStatus is Status with counts that stop at most, and with no OldestDueAt.

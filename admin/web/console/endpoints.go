@@ -44,15 +44,15 @@ type endpointPage struct {
 
 func (v *visit) endpoint() (err error) {
 	ctx, name := v.r.Context(), v.r.PathValue("name")
-	p := endpointPage{Stored: name != endpoint.DefaultName, View: v.query("show"), Views: v.views("show", "Attempts", "", "Failures", "failed", "Unfinished", "unfinished")}
+	p := endpointPage{Stored: name != endpoint.DefaultName, View: v.query("show"), Views: v.views("show", "Attempts", "", "Failures", "failed", "Pending", "pending")}
 	if p.Glance, err = v.Admin.GlanceAt(ctx, name); err != nil {
 		return err
 	}
 	if p.Jobs, err = v.jobs(name); err != nil {
 		return err
 	}
-	if p.View == "unfinished" {
-		found, err := v.Admin.ListDeliveries(ctx, admin.DeliveryQuery{Endpoint: name, Paging: v.paging()})
+	if p.View == "pending" {
+		found, err := v.Admin.NextDue(ctx, name, v.paging())
 		if err != nil {
 			return err
 		}
