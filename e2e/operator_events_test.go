@@ -95,3 +95,19 @@ func TestNoOperatorEventIsWrittenThatNobodyNames(t *testing.T) {
 	relay.Stop()
 	require.Equal(t, 50, harness.Value[int](w, `SELECT count(*) FROM outbox.events`))
 }
+
+func TestOperatorEventThatPostgresRefusesHoldsUpNothing(t *testing.T) {
+	w := harness.New(t)
+	w.AllowStored()
+	operator := w.AddEndpoint("operator", "--types", "outbox.endpoint.disabled")
+	w.Exec(`ALTER TABLE outbox.events ADD CHECK (type = 'test' OR tenant <> 'acme')`)
+	for _, tenant := range []string{"acme", "globex"} {
+		w.AddEndpoint(tenant, "--tenant", tenant).AnswerStatus(http.StatusGone)
+	}
+	w.Run()
+
+	w.InsertFor("acme", "test", "a")
+	w.Until(`SELECT state = 'disabled' FROM outbox.endpoints WHERE name = 'acme'`)
+	w.InsertFor("globex", "test", "b")
+	require.Equal(t, "globex", awaitOperatorEvent(t, operator, 1).Data.Endpoint)
+}

@@ -21,8 +21,8 @@ type Standing struct {
 	Events []event.Event
 }
 
-// Record stores standings, together with their events.
-func (l *Ledger) Record(ctx context.Context, standings []Standing) error {
+// SaveStandings stores standings, together with their events.
+func (l *Ledger) SaveStandings(ctx context.Context, standings []Standing) error {
 	return l.change(ctx, "record the state of endpoints", func(ctx context.Context, c *Change) error {
 		// The leader's commits wait for this one, so it must not wait for the application's table.
 		if _, err := c.Exec(ctx, `SET LOCAL lock_timeout = '200ms'`); err != nil {
@@ -30,7 +30,7 @@ func (l *Ledger) Record(ctx context.Context, standings []Standing) error {
 		}
 		var events []event.Event
 		for _, s := range standings {
-			applied, err := c.record(ctx, s)
+			applied, err := c.saveStanding(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func (l *Ledger) Record(ctx context.Context, standings []Standing) error {
 	})
 }
 
-func (c *Change) record(ctx context.Context, s Standing) (applied bool, err error) {
+func (c *Change) saveStanding(ctx context.Context, s Standing) (applied bool, err error) {
 	if s.Disable == "" {
 		tag, err := c.Exec(ctx, c.sql(`UPDATE {schema}.endpoints SET problem = $3, failing_since = $4, failed_at = $5 WHERE name = $1 AND id = $2`),
 			s.Name, s.ID, s.Problem, orNull(s.FailingSince), orNull(s.FailedAt))

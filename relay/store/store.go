@@ -142,11 +142,7 @@ func (s *Store) explain(doing string, err error) error {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return fmt.Errorf("%w: check that Postgres is up and that OUTBOX_DATABASE_URL is right", err)
 	}
-	var code string
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		code = pgErr.Code
-	}
-	switch {
+	switch code := sqlState(err); {
 	case code == "42501":
 		return fmt.Errorf("%s: %w: %w", doing, err, missingGrants(s.schema, s.pool.Config().ConnConfig.User))
 	case code == "57014" || code == "55P03" || errors.Is(err, context.DeadlineExceeded):
@@ -154,6 +150,21 @@ func (s *Store) explain(doing string, err error) error {
 			doing, err, s.schema)
 	}
 	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// sqlState is the code of an error from Postgres, or empty.
+func sqlState(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+// Refused reports whether a write failed for its values, as it would again: they
+// broke a rule of their type (class 22), a constraint (23) or a trigger (P0).
+func Refused(err error) bool {
+	code := sqlState(err)
+	return strings.HasPrefix(code, "22") || strings.HasPrefix(code, "23") || strings.HasPrefix(code, "P0")
 }
 
 // orNull stores a zero value as NULL.
