@@ -19,9 +19,14 @@ func (es *erasures) add(list []store.Erasure) {
 		if es.byDigest == nil {
 			es.byDigest = map[store.Digest]store.Erasure{}
 		}
-		es.byDigest[erasure.Digest] = erasure
-		es.latest.LSN, es.latest.XID = max(es.latest.LSN, erasure.LSN), max(es.latest.XID, erasure.XID)
+		// They come by revision, which a long erase keeps raising, so an earlier one may come last.
+		es.byDigest[erasure.Digest] = widest(es.byDigest[erasure.Digest], erasure)
+		es.latest = widest(es.latest, erasure)
 	}
+}
+
+func widest(a, b store.Erasure) store.Erasure {
+	return store.Erasure{LSN: max(a.LSN, b.LSN), XID: max(a.XID, b.XID)}
 }
 
 // forgetBefore frees them all once the stream has passed the last. A term never scans after it has streamed.
