@@ -51,7 +51,7 @@ func (e *engine) take(now time.Time) (d *delivery) {
 
 // start takes the lane's next delivery, if it may be sent now.
 func (e *engine) start(l *lane, now time.Time) *delivery {
-	if !l.canStart() || !e.admits(l, now) || !e.withinRate(l, now) {
+	if !l.canStart() || !e.withinShare(l, now) || !e.withinRate(l, now) {
 		return nil
 	}
 	d := l.pop()

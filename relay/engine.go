@@ -62,11 +62,11 @@ type engine struct {
 
 	mu sync.Mutex
 
-	lanes    []*lane
-	byName   map[string]*lane
-	troubled map[*lane]struct{}
-	toSweep  map[*lane]struct{} // only the keeper changes it
-	erased   erasures
+	lanes     []*lane
+	byName    map[string]*lane
+	troubled  map[*lane]struct{}
+	disabling map[*lane]struct{} // disabled, with rows still pending; only the keeper changes it
+	erased    erasures
 
 	revision                      int64
 	refreshesAsked, refreshesDone int64
@@ -112,7 +112,7 @@ func (t *term) newEngine(ctx context.Context) (*engine, error) {
 	e := &engine{
 		log: t.digest, client: t.client, ledger: t.ledger, confirm: t.confirm, define: t.define, maxInFlight: t.MaxInFlight,
 		wake: make(chan struct{}, 1), room: make(chan struct{}, 1), news: make(chan struct{}, 1),
-		byName: map[string]*lane{}, troubled: map[*lane]struct{}{}, toSweep: map[*lane]struct{}{}, repeatable: map[string]int{},
+		byName: map[string]*lane{}, troubled: map[*lane]struct{}{}, disabling: map[*lane]struct{}{}, repeatable: map[string]int{},
 	}
 	e.counters = t.Monitor.counters
 	e.requests, e.abandon = context.WithCancel(context.Background())
@@ -147,7 +147,7 @@ func (e *engine) idle() bool {
 			return false
 		}
 	}
-	return len(e.ring) == 0 && e.heldWeight == 0 && len(e.toSweep) == 0 && e.pollAt.After(now)
+	return len(e.ring) == 0 && e.heldWeight == 0 && len(e.disabling) == 0 && e.pollAt.After(now)
 }
 
 // stop starts no more requests, and waits for those in flight until ctx ends.

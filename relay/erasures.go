@@ -55,5 +55,5 @@ func (es *erasures) cover(item source.Item) bool {
 	return false
 }
 
-// name reports whether the event's id, key or tenant was erased at any time.
-func (es *erasures) name(e *event.Event) bool { return es.cover(source.Item{Event: e}) }
+// coverAnyTime reports whether the event's id, key or tenant was erased at any time.
+func (es *erasures) coverAnyTime(e *event.Event) bool { return es.cover(source.Item{Event: e}) }

@@ -47,7 +47,7 @@ func (t *term) feed(ctx context.Context, help func(func(context.Context) error))
 				return err
 			}
 		}
-		if err := t.engine.catchUp(ctx, stream.TakeRevision()); err != nil {
+		if err := t.engine.awaitRevision(ctx, stream.TakeRevision()); err != nil {
 			return err
 		}
 		if _, err := t.engine.admit(ctx, items, through); err != nil {

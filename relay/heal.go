@@ -103,7 +103,7 @@ func (t *term) scan(ctx context.Context) error {
 	recovered, revision := int64(0), int64(math.MaxInt64)
 	at, err := source.Scan(ctx, t.ledger.Pool(), t.outbox, horizon, func(items []source.Item) error {
 		// Once the scan has its snapshot, so that it routes to every endpoint which that can see.
-		if err := t.engine.catchUp(ctx, revision); err != nil {
+		if err := t.engine.awaitRevision(ctx, revision); err != nil {
 			return err
 		}
 		revision = 0

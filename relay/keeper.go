@@ -35,7 +35,7 @@ func (e *engine) step(ctx context.Context) error {
 	if err := e.poll(ctx); err != nil {
 		return err
 	}
-	if err := e.sweep(ctx); err != nil {
+	if err := e.killPending(ctx); err != nil {
 		return err
 	}
 	return e.fetch(ctx)

@@ -35,7 +35,7 @@ func (e *engine) poll(ctx context.Context) error {
 			e.shedWaiting(l, now, hasRow)
 		}
 		if l.State == store.Disabled && !l.dueAt.IsZero() {
-			e.toSweep[l] = struct{}{}
+			e.disabling[l] = struct{}{}
 		}
 	}
 	e.fetchBy(now)
@@ -44,14 +44,14 @@ func (e *engine) poll(ctx context.Context) error {
 	return nil
 }
 
-// sweep makes some of a disabled lane's pending rows dead.
-func (e *engine) sweep(ctx context.Context) error {
-	for l := range e.toSweep {
+// killPending makes some of one disabled lane's pending rows dead. The keeper's next step goes on.
+func (e *engine) killPending(ctx context.Context) error {
+	for l := range e.disabling {
 		more, err := e.ledger.KillPending(ctx, l.Name)
-		e.mu.Lock()
-		defer e.mu.Unlock()
 		if !more {
-			delete(e.toSweep, l)
+			e.mu.Lock()
+			delete(e.disabling, l)
+			e.mu.Unlock()
 		}
 		signal(e.wake)
 		return err

@@ -11,9 +11,9 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
-// announce notes that a command has made this revision, and has the keeper
+// noteRevision notes that a command has made this revision, and has the keeper
 // load it. It returns the number of the refresh that will. It locks.
-func (e *engine) announce(revision int64) int64 {
+func (e *engine) noteRevision(revision int64) int64 {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if revision <= e.revision {
@@ -24,12 +24,12 @@ func (e *engine) announce(revision int64) int64 {
 	return e.refreshesAsked
 }
 
-// catchUp is announce for the feeder, which must route nothing more until the revision is loaded.
-func (e *engine) catchUp(ctx context.Context, revision int64) error {
+// awaitRevision is noteRevision for the feeder, which must route nothing more until the revision is loaded.
+func (e *engine) awaitRevision(ctx context.Context, revision int64) error {
 	if revision == 0 {
 		return nil
 	}
-	refresh := e.announce(revision)
+	refresh := e.noteRevision(revision)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for e.refreshesDone < refresh {
@@ -115,7 +115,7 @@ func (e *engine) dropUnwanted(latest []store.Erasure, now time.Time) {
 	// A row has no position, so it is taken to be earlier. If it was not, it stays and is fetched again.
 	for _, l := range e.lanes {
 		for _, d := range l.held {
-			drop(d, justErased.name(d.Event))
+			drop(d, justErased.coverAnyTime(d.Event))
 		}
 	}
 	for l := range affected {

@@ -28,8 +28,8 @@ func (e *engine) roomForDoubt() bool {
 	return len(e.lanes) == 1 || e.doubtful < max(e.maxInFlight/2, 1) && e.doubtfulWeight < heldBudget/2
 }
 
-// admits reports whether the lane's share allows its next request. If not, the lane is sure to be offered again.
-func (e *engine) admits(l *lane, now time.Time) bool {
+// withinShare reports whether the lane's share allows its next request. If not, the lane is sure to be offered again.
+func (e *engine) withinShare(l *lane, now time.Time) bool {
 	if e.windingDown && l.slow {
 		return false // until the next term
 	}

@@ -72,7 +72,7 @@ func (t *term) check(ctx context.Context, census *census) (reason string, err er
 		reason = errReconnect.Error()
 	}
 
-	t.engine.announce(l.Revision) // the stream does too, unless it lags
+	t.engine.noteRevision(l.Revision) // the stream does too, unless it lags
 
 	server, err := source.Inspect(ctx, t.ledger.Pool())
 	if err == nil {
