@@ -8,23 +8,6 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
-// horizonWorth is how many events make it worth a write to store a new horizon
-// when no delivery brings one. Fewer cost a heal next to nothing to look up.
-const horizonWorth = 1000
-
-// offerHorizon notes that every transaction below xid is durable. It locks.
-func (e *engine) offerHorizon(xid int64) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if xid <= e.horizon {
-		return
-	}
-	if e.horizon = xid; e.retired-e.horizonSince >= horizonWorth {
-		e.horizonOwed, e.horizonSince = true, e.retired
-		e.commitBy(time.Now().Add(commitEvery))
-	}
-}
-
 // commit makes a prefix of the ring and all other outcomes durable, and only
 // then confirms. The last commit leaves out no request that was made.
 func (e *engine) commit(ctx context.Context, last bool) error {

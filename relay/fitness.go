@@ -96,10 +96,3 @@ func (p *process) migrate(ctx context.Context, st *store.Store) error {
 	_, err := st.Migrate(ctx)
 	return err
 }
-
-// bounded runs one of the source's queries within the store's timeout.
-func bounded[T any](ctx context.Context, st *store.Store, query func(context.Context, source.DB) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
-	defer cancel()
-	return query(ctx, st.Pool())
-}

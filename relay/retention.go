@@ -179,14 +179,3 @@ func (p *pruner) remove(ctx context.Context, a *aging, limits store.Limits, rows
 	p.log.Debug("removed old history", zap.Stringer("table", a), zap.Int("rows", len(going)))
 	return len(going), waiting, nil
 }
-
-// storeHorizon has the horizon committed if that would put it past xid. On a
-// quiet outbox nothing else would. The commit adds no row that could ask for another. It locks.
-func (e *engine) storeHorizon(xid int64) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.horizon > xid {
-		e.horizonOwed = true
-		e.commitBy(time.Now().Add(commitEvery))
-	}
-}

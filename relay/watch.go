@@ -106,14 +106,3 @@ func (t *term) checkOutbox(ctx context.Context) error {
 	}
 	return err
 }
-
-// advanceHorizon hands the engine the sampled horizon once the stream is
-// durable past it, and then waits for next in its place.
-func (t *term) advanceHorizon(next source.Server) {
-	t.sampleMu.Lock()
-	defer t.sampleMu.Unlock()
-	if stream := t.stream.Load(); stream != nil && stream.Confirmed() >= t.sample.WAL {
-		t.engine.offerHorizon(t.sample.OldestXID)
-		t.sample = next
-	}
-}
