@@ -99,7 +99,7 @@ func (a *Admin) ShowEndpoint(ctx context.Context, name string) (d EndpointDetail
 		return d, err
 	}
 	d.Endpoint = describe(row)
-	d.Pending, d.Dead, err = a.store.EndpointWork(ctx, name)
+	d.Pending, d.Dead, err = a.store.CountDeliveries(ctx, name, store.Scope{})
 	return d, err
 }
 

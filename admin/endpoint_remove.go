@@ -34,7 +34,7 @@ func (a *Admin) RemoveEndpoint(ctx context.Context, name string, progress Progre
 	if _, err := a.store.SetEndpointState(ctx, name, row.ID, store.Paused, store.ReasonRemoving); err != nil {
 		return removed, err
 	}
-	pending, dead, err := a.store.EndpointWork(ctx, name)
+	pending, dead, err := a.store.CountDeliveries(ctx, name, store.Scope{})
 	for gone := false; err == nil && !gone; {
 		var n int
 		if n, gone, err = a.store.RemoveEndpointChunk(ctx, name, row.ID); err == nil {

@@ -99,12 +99,8 @@ func (c Checkpoint) CopyError(environment string) error {
 }
 
 // Checkpoint reads the checkpoint.
-func (s *Store) Checkpoint(ctx context.Context) (c Checkpoint, err error) {
-	err = s.tx(ctx, "read the checkpoint", func(ctx context.Context, tx pgx.Tx) error {
-		c, err = s.readCheckpoint(ctx, tx)
-		return err
-	})
-	return c, err
+func (s *Store) Checkpoint(ctx context.Context) (Checkpoint, error) {
+	return read(ctx, s, "read the checkpoint", s.readCheckpoint)
 }
 
 func (s *Store) readCheckpoint(ctx context.Context, tx pgx.Tx) (c Checkpoint, err error) {

@@ -46,18 +46,6 @@ func (s *Store) ListEndpoints(ctx context.Context, q EndpointQuery) ([]Listing, 
 
 const listingColumns = `id, name, url, dialect, tenant, state, reason, problem, settings, created_at, disabled_at, failing_since`
 
-// EndpointWork counts an endpoint's unfinished deliveries.
-func (s *Store) EndpointWork(ctx context.Context, name string) (pending, dead int64, err error) {
-	err = s.tx(ctx, "count the endpoint's deliveries", func(ctx context.Context, tx pgx.Tx) error {
-		// In three parts, each of which has an index.
-		return tx.QueryRow(ctx, s.sql(`SELECT
-			(SELECT count(*) FROM {schema}.deliveries WHERE endpoint = $1 AND state = 'pending' AND NOT blocked) +
-			(SELECT count(*) FROM {schema}.deliveries WHERE endpoint = $1 AND seq IS NOT NULL AND blocked),
-			(SELECT count(*) FROM {schema}.deliveries WHERE endpoint = $1 AND state = 'dead')`), name).Scan(&pending, &dead)
-	})
-	return pending, dead, err
-}
-
 // EndpointCounts counts the endpoints.
 type EndpointCounts struct {
 	Active   int64 `json:"active"`
@@ -81,12 +69,8 @@ type EndpointProblem struct {
 func (c EndpointCounts) Total() int64 { return c.Active + c.Paused + c.Disabled }
 
 // CountEndpoints counts the endpoints.
-func (s *Store) CountEndpoints(ctx context.Context) (c EndpointCounts, err error) {
-	err = s.tx(ctx, "count the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		c, err = s.countEndpoints(ctx, tx)
-		return err
-	})
-	return c, err
+func (s *Store) CountEndpoints(ctx context.Context) (EndpointCounts, error) {
+	return read(ctx, s, "count the endpoints", s.countEndpoints)
 }
 
 func (s *Store) countEndpoints(ctx context.Context, tx pgx.Tx) (c EndpointCounts, err error) {

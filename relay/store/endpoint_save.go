@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
@@ -69,25 +67,4 @@ func (c *Change) saveEndpoints(ctx context.Context, drafts []Draft) error {
 		return ErrStale
 	}
 	return err
-}
-
-// StoredEndpoints reads up to limit of the endpoints that have sealed settings, by name, after the given one.
-func (s *Store) StoredEndpoints(ctx context.Context, after string, limit int) (rows []Endpoint, err error) {
-	err = s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		rows, err = s.selectEndpoints(ctx, tx, `WHERE name > $1 AND name <> $2 ORDER BY name LIMIT $3`, after, endpoint.DefaultName, limit)
-		return err
-	})
-	return rows, err
-}
-
-// EndpointsNamed reads those of the named endpoints that exist.
-func (s *Store) EndpointsNamed(ctx context.Context, names ...string) (map[string]Endpoint, error) {
-	byName := map[string]Endpoint{}
-	return byName, s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		rows, err := s.selectEndpoints(ctx, tx, `WHERE name = ANY ($1)`, names)
-		for _, row := range rows {
-			byName[row.Name] = row
-		}
-		return err
-	})
 }

@@ -22,14 +22,13 @@ func (s *Store) SetEndpointState(ctx context.Context, name string, id int64, to 
 // RemoveEndpointChunk deletes some of an endpoint's deliveries. With the last of
 // them it deletes the row, so that a later endpoint of that name inherits none.
 func (s *Store) RemoveEndpointChunk(ctx context.Context, name string, id int64) (deleted int, gone bool, err error) {
-	const chunk = 1000
 	err = s.change(ctx, "remove the endpoint", func(ctx context.Context, c *Change) error {
 		// Another command may have removed it, and a third added one of that name.
 		err := c.QueryRow(ctx, s.sql(`SELECT NOT EXISTS (SELECT FROM {schema}.endpoints WHERE name = $1 AND id = $2)`), name, id).Scan(&gone)
 		if err != nil || gone {
 			return err
 		}
-		if deleted, err = c.dropDeliveries(ctx, name, chunk); err != nil || deleted == chunk {
+		if deleted, err = c.dropDeliveries(ctx, name, ChunkRows); err != nil || deleted == ChunkRows {
 			return err
 		}
 		gone = true

@@ -71,6 +71,32 @@ func (s *Store) selectEndpoints(ctx context.Context, tx pgx.Tx, where string, ar
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Endpoint])
 }
 
+func (s *Store) readEndpoints(ctx context.Context, where string, args ...any) ([]Endpoint, error) {
+	return read(ctx, s, "read the endpoints", func(ctx context.Context, tx pgx.Tx) ([]Endpoint, error) {
+		return s.selectEndpoints(ctx, tx, where, args...)
+	})
+}
+
+// AllEndpoints reads every endpoint's row.
+func (s *Store) AllEndpoints(ctx context.Context) ([]Endpoint, error) {
+	return s.readEndpoints(ctx, "")
+}
+
+// StoredEndpoints reads up to limit of the endpoints that have sealed settings, by name, after the given one.
+func (s *Store) StoredEndpoints(ctx context.Context, after string, limit int) ([]Endpoint, error) {
+	return s.readEndpoints(ctx, `WHERE name > $1 AND name <> $2 ORDER BY name LIMIT $3`, after, endpoint.DefaultName, limit)
+}
+
+// EndpointsNamed reads those of the named endpoints that exist.
+func (s *Store) EndpointsNamed(ctx context.Context, names ...string) (map[string]Endpoint, error) {
+	rows, err := s.readEndpoints(ctx, `WHERE name = ANY ($1)`, names)
+	byName := make(map[string]Endpoint, len(rows))
+	for _, row := range rows {
+		byName[row.Name] = row
+	}
+	return byName, err
+}
+
 // HasEndpoints reports whether there is any endpoint.
 func (s *Store) HasEndpoints(ctx context.Context) (has bool, err error) {
 	err = s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {

@@ -19,12 +19,8 @@ type installation struct {
 	ownsTables     bool
 }
 
-func (s *Store) installation(ctx context.Context) (in installation, err error) {
-	err = s.tx(ctx, "read the schema's version", func(ctx context.Context, tx pgx.Tx) error {
-		in, err = s.readInstallation(ctx, tx)
-		return err
-	})
-	return in, err
+func (s *Store) installation(ctx context.Context) (installation, error) {
+	return read(ctx, s, "read the schema's version", s.readInstallation)
 }
 
 // readInstallation asks the catalogs first, since they answer a role that has no rights.

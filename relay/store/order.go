@@ -34,12 +34,10 @@ func (s *Store) markBlocked(ctx context.Context, tx pgx.Tx, groups ...[]Delivery
 }
 
 // Occupied finds which of these queues have rows.
-func (s *Store) Occupied(ctx context.Context, queues []Queue) (occupied map[Queue]bool, err error) {
-	err = s.tx(ctx, "look for earlier deliveries of a key", func(ctx context.Context, tx pgx.Tx) error {
-		occupied, err = s.occupied(ctx, tx, queues)
-		return err
+func (s *Store) Occupied(ctx context.Context, queues []Queue) (map[Queue]bool, error) {
+	return read(ctx, s, "look for earlier deliveries of a key", func(ctx context.Context, tx pgx.Tx) (map[Queue]bool, error) {
+		return s.occupied(ctx, tx, queues)
 	})
-	return occupied, err
 }
 
 func (s *Store) occupied(ctx context.Context, tx pgx.Tx, queues []Queue) (map[Queue]bool, error) {

@@ -104,20 +104,16 @@ func (s Scope) scoped() string {
 
 // Count counts a scope's deliveries by their state.
 func (r *Repair) Count(ctx context.Context, s Scope) (pending, dead int64, err error) {
-	err = r.store.tx(ctx, "count the deliveries", func(ctx context.Context, tx pgx.Tx) error {
-		count := func(where string) string { return `(SELECT count(*) ` + s.scoped() + ` AND ` + where + `)` }
-		return tx.QueryRow(ctx, r.store.sql(`SELECT `+count(`state = 'pending' AND NOT blocked`)+` + `+count(`seq IS NOT NULL AND blocked`)+
-			`, `+count(`state = 'dead'`)), r.Name, s.EventID).Scan(&pending, &dead)
-	})
-	return pending, dead, err
+	return r.store.CountDeliveries(ctx, r.Name, s)
 }
 
-// column runs a query of one column in a transaction of its own.
-func column[T any](ctx context.Context, s *Store, doing, query string, args ...any) (values []T, err error) {
-	err = s.tx(ctx, doing, func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(query), args...)
-		values, err = pgx.CollectRows(rows, pgx.RowTo[T])
-		return err
+// CountDeliveries counts some of an endpoint's deliveries by their state.
+func (s *Store) CountDeliveries(ctx context.Context, name string, scope Scope) (pending, dead int64, err error) {
+	err = s.tx(ctx, "count the deliveries", func(ctx context.Context, tx pgx.Tx) error {
+		// In three parts, each of which has an index.
+		count := func(where string) string { return `(SELECT count(*) ` + scope.scoped() + ` AND ` + where + `)` }
+		return tx.QueryRow(ctx, s.sql(`SELECT `+count(`state = 'pending' AND NOT blocked`)+` + `+count(`seq IS NOT NULL AND blocked`)+
+			`, `+count(`state = 'dead'`)), name, scope.EventID).Scan(&pending, &dead)
 	})
-	return values, err
+	return pending, dead, err
 }

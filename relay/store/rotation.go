@@ -21,15 +21,6 @@ func follow(cfg *pgxpool.Config, url func() string, application string) {
 	}
 }
 
-// AllEndpoints reads every endpoint's row.
-func (s *Store) AllEndpoints(ctx context.Context) (rows []Endpoint, err error) {
-	err = s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		rows, err = s.selectEndpoints(ctx, tx, "")
-		return err
-	})
-	return rows, err
-}
-
 // Rotated records the leader's new fingerprint, and has it load some endpoints again.
 // names is called under the checkpoint's lock, when no other revision is being loaded.
 func (l *Ledger) Rotated(ctx context.Context, settings string, names func() []string) error {

@@ -64,7 +64,6 @@ func (c *Change) saveStanding(ctx context.Context, s Standing) (applied bool, er
 
 // KillPending makes some of a disabled endpoint's pending deliveries dead, and reports whether any may be left.
 func (s *Store) KillPending(ctx context.Context, name string) (more bool, err error) {
-	const chunk = 1000
 	err = s.change(ctx, "end a disabled endpoint's deliveries", func(ctx context.Context, c *Change) error {
 		// Each key from its end, so that a resume halfway finds its order whole.
 		for _, pending := range []string{`seq IS NOT NULL ORDER BY key_hash DESC, seq DESC`, `state = 'pending' AND NOT blocked ORDER BY next_attempt_at`} {
@@ -73,8 +72,8 @@ func (s *Store) KillPending(ctx context.Context, name string) (more bool, err er
 					blocked = false, last_error = 'the endpoint was disabled: ' || e.reason, last_cause = 'disabled'
 				FROM {schema}.endpoints e
 				WHERE e.name = $1 AND e.state = 'disabled'
-					AND deliveries.ctid = ANY (ARRAY(SELECT ctid FROM {schema}.deliveries WHERE endpoint = $1 AND `+pending+` LIMIT $2))`), name, chunk)
-			if more = tag.RowsAffected() == chunk; more || err != nil {
+					AND deliveries.ctid = ANY (ARRAY(SELECT ctid FROM {schema}.deliveries WHERE endpoint = $1 AND `+pending+` LIMIT $2))`), name, ChunkRows)
+			if more = tag.RowsAffected() == ChunkRows; more || err != nil {
 				return err
 			}
 		}
