@@ -2,11 +2,7 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // Snapshot tells which transactions queries can see.
@@ -33,19 +29,4 @@ func (s Snapshot) Sees(xid uint32) bool {
 func NewXID(ctx context.Context, db DB) (xid int64, err error) {
 	err = db.QueryRow(ctx, `SELECT txid_current()`).Scan(&xid)
 	return xid, err
-}
-
-// OldestWriters names the oldest open write transactions in the cluster.
-func OldestWriters(ctx context.Context, db DB) (string, error) {
-	rows, _ := db.Query(ctx, `
-		SELECT name FROM (
-			SELECT format('pid %s in database %s', pid, datname), age(backend_xid) FROM pg_stat_activity WHERE backend_xid IS NOT NULL
-			UNION ALL
-			SELECT format('prepared transaction %L', gid), age(transaction) FROM pg_prepared_xacts) AS writers (name, age)
-		ORDER BY age DESC LIMIT 3`)
-	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil {
-		return "", fmt.Errorf("list open transactions: %w", err)
-	}
-	return strings.Join(names, ", "), nil
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -25,4 +26,19 @@ func (o Outbox) Writers(ctx context.Context, db DB) ([]Writer, error) {
 		return nil, fmt.Errorf("list the outbox's open transactions: %w", err)
 	}
 	return writers, nil
+}
+
+// OldestWriters names the oldest open write transactions in the cluster.
+func OldestWriters(ctx context.Context, db DB) (string, error) {
+	rows, _ := db.Query(ctx, `
+		SELECT name FROM (
+			SELECT format('pid %s in database %s', pid, datname), age(backend_xid) FROM pg_stat_activity WHERE backend_xid IS NOT NULL
+			UNION ALL
+			SELECT format('prepared transaction %L', gid), age(transaction) FROM pg_prepared_xacts) AS writers (name, age)
+		ORDER BY age DESC LIMIT 3`)
+	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return "", fmt.Errorf("list open transactions: %w", err)
+	}
+	return strings.Join(names, ", "), nil
 }

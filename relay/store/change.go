@@ -105,20 +105,3 @@ func (s *Store) revisions(ctx context.Context, tx pgx.Tx, known, current int64) 
 	}
 	return r, tx.QueryRow(ctx, s.sql(`SELECT ARRAY(SELECT id FROM {schema}.endpoints)`)).Scan(&r.Remaining)
 }
-
-// rebase keeps the positions of endpoints and erasures meaningful where a heal
-// starts in another history, whose WAL may end earlier.
-func (s *Store) rebase(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.Exec(ctx, s.sql(`
-		WITH erasures AS (UPDATE {schema}.erasures SET lsn = pg_current_wal_insert_lsn() WHERE lsn > pg_current_wal_insert_lsn())
-		UPDATE {schema}.endpoints SET since_lsn = pg_current_wal_insert_lsn() WHERE since_lsn > pg_current_wal_insert_lsn()`))
-	return err
-}
-
-// forgetXIDs is for a restore, which has renumbered the transactions.
-func (s *Store) forgetXIDs(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.Exec(ctx, s.sql(`
-		WITH erasures AS (DELETE FROM {schema}.erasures)
-		UPDATE {schema}.endpoints SET since_xid = CASE WHEN since_xid = 0 THEN 0 END, missed_xid = CASE WHEN missed_xid IS NOT NULL THEN 0 END`))
-	return err
-}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pglogrepl"
@@ -11,29 +10,6 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/relay/event"
 )
-
-// Identity tells the database where the relay last ran from a copy of it.
-type Identity struct {
-	SystemID    string // empty before the first start
-	DatabaseOID int64
-	LedgerOID   int64 // of the checkpoint table, which a restore creates anew
-	Environment string
-}
-
-// Difference says how here differs from the stored identity id, or is empty if it does not.
-func (id Identity) Difference(here Identity) string {
-	switch {
-	case id.SystemID == "" || id == here:
-		return ""
-	case id.SystemID != here.SystemID:
-		return "the relay last ran in another cluster, so this is a restored or upgraded copy"
-	case id.DatabaseOID != here.DatabaseOID:
-		return "the relay last ran in another database, so this is a restored or cloned copy"
-	case id.LedgerOID != here.LedgerOID:
-		return "the relay's tables were restored from a dump"
-	}
-	return fmt.Sprintf("OUTBOX_ENVIRONMENT is %q but the relay last ran here under %q", here.Environment, id.Environment)
-}
 
 // Marks say, as transaction ids, which of a table's rows a scan can pass over.
 type Marks struct {
@@ -84,18 +60,6 @@ type Checkpoint struct {
 func (c Checkpoint) Forgot(xid int64, createdAt time.Time) bool {
 	return xid < c.Adopted.Floor ||
 		xid < max(c.Adopted.Dated, c.Adopted.Horizon) && !createdAt.IsZero() && !createdAt.After(c.PrunedUntil)
-}
-
-// CopyError is nil unless this is a copy of the database where the relay last ran.
-func (c Checkpoint) CopyError(environment string) error {
-	here := c.Here
-	here.Environment = environment
-	difference := c.Difference(here)
-	if difference == "" {
-		return nil
-	}
-	return fmt.Errorf("%s, and it sends nothing from a copy: run `outbox-relay claim --resume` if this is now the real database, "+
-		"or `outbox-relay claim --fresh` to drop the copied work and start from now", difference)
 }
 
 // Checkpoint reads the checkpoint.
@@ -155,13 +119,3 @@ func (l *Ledger) set(ctx context.Context, doing, assignment string, args ...any)
 
 // keepWrittenBy is for an update by someone who can't vouch for the horizons.
 const keepWrittenBy = `written_by = CASE WHEN xmin = written_by::xid THEN pg_current_xact_id() ELSE '0' END`
-
-// fence locks the checkpoint and raises its epoch, after which the leader of
-// the moment can commit nothing more. It returns the new checkpoint.
-func (s *Store) fence(ctx context.Context, tx pgx.Tx) (Checkpoint, error) {
-	_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.checkpoint SET epoch = epoch + 1, `+keepWrittenBy))
-	if err != nil {
-		return Checkpoint{}, err
-	}
-	return s.readCheckpoint(ctx, tx)
-}

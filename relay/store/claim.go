@@ -80,3 +80,11 @@ func (s *Store) forgetWaiting(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, s.sql(`UPDATE {schema}.leadership SET waiting = ''`))
 	return err
 }
+
+// forgetXIDs is for a restore, which has renumbered the transactions.
+func (s *Store) forgetXIDs(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, s.sql(`
+		WITH erasures AS (DELETE FROM {schema}.erasures)
+		UPDATE {schema}.endpoints SET since_xid = CASE WHEN since_xid = 0 THEN 0 END, missed_xid = CASE WHEN missed_xid IS NOT NULL THEN 0 END`))
+	return err
+}

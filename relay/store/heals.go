@@ -85,3 +85,12 @@ func (s *Store) Handled(ctx context.Context, eventIDs []string) (map[Pair]bool, 
 		return err
 	})
 }
+
+// rebase keeps the positions of endpoints and erasures meaningful where a heal
+// starts in another history, whose WAL may end earlier.
+func (s *Store) rebase(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, s.sql(`
+		WITH erasures AS (UPDATE {schema}.erasures SET lsn = pg_current_wal_insert_lsn() WHERE lsn > pg_current_wal_insert_lsn())
+		UPDATE {schema}.endpoints SET since_lsn = pg_current_wal_insert_lsn() WHERE since_lsn > pg_current_wal_insert_lsn()`))
+	return err
+}
