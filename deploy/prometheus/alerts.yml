@@ -78,6 +78,20 @@ groups:
           summary: Deliveries to the default endpoint of {{ $labels.outbox }} are over ten minutes late.
           runbook: docs/runbook.md#outboxdefaultendpointoverdue
 
+      # With few keys an endpoint never counts as down, and what waits behind a retry is not due.
+      - alert: OutboxDefaultEndpointBlocked
+        expr: |
+          max by (cluster, namespace, job, outbox) (outbox_pending_deliveries{kind="default"})
+          - min by (cluster, namespace, job, outbox) (min_over_time(outbox_pending_deliveries{kind="default"}[1d])) >= 10
+          and max by (cluster, namespace, job, outbox) (outbox_endpoints{kind="default", state="failing"}) > 0
+          unless on (cluster, namespace, job, outbox) ALERTS{alertname="OutboxDefaultEndpointOverdue", alertstate="firing"}
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: The default endpoint of {{ $labels.outbox }} accepts nothing, and its deliveries pile up.
+          runbook: docs/runbook.md#outboxdefaultendpointblocked
+
       # Some customers are always broken, so it takes most of them, or ten more than lately, and no success.
       - alert: OutboxStoredEndpointsAllFailing
         expr: |
@@ -155,6 +169,17 @@ groups:
         annotations:
           summary: Relay {{ $labels.instance }} could not take over {{ $labels.outbox }}.
           runbook: docs/runbook.md#outboxstandbynotready
+
+      # The rules for an absent relay miss one that never came up, or has been gone a day, while another answers.
+      - alert: OutboxRelayNotScraped
+        expr: |
+          up{job="outbox-relay"} == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Relay {{ $labels.instance }} serves no metrics, so it is down, unreachable or waiting for settings.
+          runbook: docs/runbook.md#outboxrelaynotscraped
 
       - alert: OutboxBacklogUnknown
         expr: |

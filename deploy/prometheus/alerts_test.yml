@@ -138,6 +138,7 @@ tests:
       - {series: 'outbox_ready{outbox="shop/outbox", instance="a"}', values: 1x60}
       - {series: 'outbox_backlog_age_seconds{outbox="shop/outbox", instance="a"}', values: 0x60}
       - {series: 'outbox_oldest_due_seconds{outbox="shop/outbox", instance="a", kind="default", state="failing"}', values: 0+60x60}
+      - {series: 'outbox_pending_deliveries{outbox="shop/outbox", instance="a", kind="default"}', values: 0+100x60}
       - {series: 'outbox_endpoints{outbox="shop/outbox", instance="a", kind="default", state="failing"}', values: 1x60}
     promql_expr_test:
       - expr: count by (alertname, severity, outbox) (ALERTS{alertstate="firing"})
@@ -146,6 +147,26 @@ tests:
         eval_time: 17m
         exp_samples:
           - {labels: '{alertname="OutboxDefaultEndpointOverdue", severity="critical", outbox="shop/outbox"}', value: 1}
+          - {labels: '{alertname="OutboxDefaultEndpointFailing", severity="warning", outbox="shop/outbox"}', value: 1}
+
+  - name: one event is refused beside many scheduled ones, and later others queue behind it
+    interval: 1m
+    input_series:
+      - {series: 'outbox_leader{outbox="shop/outbox", instance="a"}', values: 1x60}
+      - {series: 'outbox_ready{outbox="shop/outbox", instance="a"}', values: 1x60}
+      - {series: 'outbox_backlog_age_seconds{outbox="shop/outbox", instance="a"}', values: 0x60}
+      - {series: 'outbox_endpoints{outbox="shop/outbox", instance="a", kind="default", state="failing"}', values: 1x60}
+      - {series: 'outbox_oldest_due_seconds{outbox="shop/outbox", instance="a", kind="default", state="failing"}', values: 0x60}
+      - {series: 'outbox_pending_deliveries{outbox="shop/outbox", instance="a", kind="default"}', values: 500 501x29 501+5x29}
+    promql_expr_test:
+      - expr: count by (alertname, severity, outbox) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="OutboxDefaultEndpointFailing", severity="warning", outbox="shop/outbox"}', value: 1}
+      - expr: count by (alertname, severity, outbox) (ALERTS{alertstate="firing"})
+        eval_time: 50m
+        exp_samples:
+          - {labels: '{alertname="OutboxDefaultEndpointBlocked", severity="critical", outbox="shop/outbox"}', value: 1}
           - {labels: '{alertname="OutboxDefaultEndpointFailing", severity="warning", outbox="shop/outbox"}', value: 1}
 
   - name: the default endpoint is paused
@@ -284,6 +305,22 @@ tests:
         eval_time: 16m
         exp_samples:
           - {labels: '{alertname="OutboxStandbyNotReady", severity="warning", outbox="shop/outbox"}', value: 1}
+
+  - name: a second outbox's relay never gets its settings
+    interval: 1m
+    input_series:
+      - {series: 'outbox_leader{outbox="shop/outbox", instance="a"}', values: 1x60}
+      - {series: 'outbox_ready{outbox="shop/outbox", instance="a"}', values: 1x60}
+      - {series: 'outbox_backlog_age_seconds{outbox="shop/outbox", instance="a"}', values: 0x60}
+      - {series: 'up{job="outbox-relay", instance="a"}', values: 1x60}
+      - {series: 'up{job="outbox-relay", instance="b"}', values: 0x60}
+    promql_expr_test:
+      - expr: count by (alertname, severity, outbox) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+      - expr: count by (alertname, severity, outbox) (ALERTS{alertstate="firing"})
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="OutboxRelayNotScraped", severity="warning"}', value: 1}
 
   - name: the backlog cannot be read
     interval: 1m
