@@ -104,11 +104,14 @@ func BenchmarkVerify(b *testing.B) {
 	compare(b, "standard", signer.Standard, plainBody, contest.verify, func(c contest) error {
 		return standard.Verify(c.body, c.header)
 	})
-	compare(b, "stripe", signer.Stripe, stripeBody, contest.verify, func(c contest) error {
+	stripeGo := func(c contest) error {
 		return stripewebhook.ValidatePayload(c.body, c.header.Get("Stripe-Signature"), harness.Secret)
-	})
+	}
+	compare(b, "stripe", signer.Stripe, stripeBody, contest.verify, stripeGo)
+	compare(b, "stripe-raw", signer.Stripe, plainBody, contest.verify, stripeGo)
 	slackGo := func(c contest) error { return verifyWithSlackGo(harness.Secret, c.webhook) }
 	compare(b, "slack", signer.Slack, slackBody, contest.verify, slackGo)
+	compare(b, "slack-raw", signer.Slack, plainBody, contest.verify, slackGo)
 	compare(b, "slack-id-last", signer.Slack, slackLastBody, contest.verify, slackGo)
 	compare(b, "github", signer.GitHub, plainBody, contest.verify, func(c contest) error {
 		return github.ValidateSignature(c.header.Get(github.SHA256SignatureHeader), c.body, key)

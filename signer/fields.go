@@ -3,6 +3,7 @@ package signer
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 )
 
 // stringFields returns the values of two keys at the top level of a JSON
@@ -15,6 +16,13 @@ func stringFields(body []byte, nameA, nameB string) (a, b []byte) {
 	}
 	a, b, _ = scanMembers(body[bytes.IndexByte(body, '{')+1:], nameA, nameB, false)
 	return a, b
+}
+
+// mayHold is false only for a body without the word, which is far quicker to learn than
+// a field. It searches from the word's v, since a search stops at each byte that equals
+// its first, and v is rare in JSON and absent from hex.
+func mayHold(body []byte, word string) bool {
+	return bytes.Contains(body, []byte(word[max(strings.IndexByte(word, 'v'), 0):]))
 }
 
 // tailSize holds the small fields that follow the one large field of an envelope.

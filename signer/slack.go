@@ -109,8 +109,7 @@ func slackChallenge(body []byte) string {
 
 // slackField returns a field of a body of the given type, or "".
 func slackField(body []byte, bodyType, name string) string {
-	// Searching is many times faster than walking through another kind of body.
-	if !bytes.Contains(body, []byte(bodyType)) {
+	if !mayHold(body, bodyType) {
 		return ""
 	}
 	if got, value := stringFields(body, "type", name); string(got) == bodyType {

@@ -1,7 +1,6 @@
 package signer
 
 import (
-	"bytes"
 	"encoding/hex"
 	"net/http"
 	"strconv"
@@ -90,7 +89,7 @@ func verifyStripe(k *keyring, h http.Header, body []byte, now time.Time) (string
 		return "", err
 	}
 	// The id of anything but an event, an order's say, would make different events look like repeats.
-	if bytes.Contains(body, []byte(`event"`)) {
+	if mayHold(body, `event"`) {
 		if object, id := stringFields(body, "object", "id"); string(object) == "event" || string(object) == "v2.core.event" {
 			return string(id), nil
 		}
