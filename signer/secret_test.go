@@ -87,13 +87,18 @@ func TestPrivateKeyAsSvixWritesIt(t *testing.T) {
 	require.Error(t, err, "the halves are not a pair")
 }
 
+func TestLongestSecretThatSvixAllows(t *testing.T) {
+	c := with(signer.Svix, secretOf(75))
+	require.NoError(t, verify(t, c, signed(t, c)))
+}
+
 func TestSecretOfTheWrongForm(t *testing.T) {
 	for d, secrets := range map[signer.Dialect][]string{
 		signer.Standard: {
 			"hunter2", secretOf(23), secretOf(65), vectorSecret[len("whsec_"):], strings.TrimSuffix(vectorSecret, "="),
 			"whsec_hunter2*hunter2*hunter2*hunter2*", "whsk_AAAA", vectorPublic,
 		},
-		signer.Svix:        {"hunter2"},
+		signer.Svix:        {"hunter2", secretOf(76)},
 		signer.GitLab:      {"hunter2", secretOf(24), secretOf(33), vectorPrivate},
 		signer.GitLabToken: {"hunter2\r\nA: b", vectorPrivate},
 		signer.Stripe:      {"sk_test_hunter2", "whsec_", "whsec_hunter2\nwhsec_b"},

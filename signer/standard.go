@@ -22,15 +22,20 @@ const (
 	standardSignature = "Webhook-Signature"
 )
 
-var standardSecret = secretForm{
-	description: "whsec_ followed by 24 to 64 bytes in base64, or an Ed25519 key (whsk_ to sign, whpk_ to verify)",
-	encode:      func(random []byte) string { return secretPrefix + base64.StdEncoding.EncodeToString(random) },
-	parse: func(secret string) *key {
-		if raw := decodeAfter(secretPrefix, secret); len(raw) >= 24 && len(raw) <= 64 {
-			return newSharedKey(raw)
-		}
-		return parseEd25519Key(secret)
-	},
+var standardSecret = standardSecretOf(64)
+
+// standardSecretOf is the form whose shared secrets have at most that many bytes.
+func standardSecretOf(most int) secretForm {
+	return secretForm{
+		description: "whsec_ followed by 24 to " + strconv.Itoa(most) + " bytes in base64, or an Ed25519 key (whsk_ to sign, whpk_ to verify)",
+		encode:      func(random []byte) string { return secretPrefix + base64.StdEncoding.EncodeToString(random) },
+		parse: func(secret string) *key {
+			if raw := decodeAfter(secretPrefix, secret); len(raw) >= 24 && len(raw) <= most {
+				return newSharedKey(raw)
+			}
+			return parseEd25519Key(secret)
+		},
+	}
 }
 
 func init() {

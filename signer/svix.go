@@ -14,7 +14,7 @@ var svixNames = headerNames{"Svix-Id", "Svix-Timestamp", "Svix-Signature"}
 func init() {
 	const s, m, h = time.Second, time.Minute, time.Hour
 	dialects[Svix] = &rules{
-		secret:  standardSecret,
+		secret:  standardSecretOf(75), // its server allows more than the specification
 		options: ed25519Options(v1a),
 		retries: []time.Duration{5 * s, 5 * m, 30 * m, 2 * h, 5 * h, 10 * h, 10 * h},
 		several: true,
