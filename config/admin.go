@@ -16,7 +16,7 @@ type Admin struct {
 }
 
 func (c *Config) parseAdmin(env *environment, v variables) {
-	addr, err := parseListenAddr(v.AdminAddr, "127.0.0.1")
+	addr, err := ParseListenAddr(v.AdminAddr, "127.0.0.1")
 	env.check(prefix+"ADMIN_ADDR", err)
 	c.Admin = Admin{Addr: addr, Token: v.AdminToken, ReadToken: v.AdminReadToken}
 	env.check(prefix+"ADMIN_TOKEN", checkToken(v.AdminToken))

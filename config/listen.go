@@ -31,13 +31,13 @@ func parseHTTPAddr(text string) (string, error) {
 	if strings.EqualFold(text, "off") {
 		return "", nil
 	}
-	return parseListenAddr(text, "")
+	return ParseListenAddr(text, "")
 }
 
 var hostName = regexp.MustCompile(`^[\w.-]{0,253}$`)
 
-// parseListenAddr reads host:port, or a port alone, which is then on defaultHost.
-func parseListenAddr(text, defaultHost string) (string, error) {
+// ParseListenAddr reads host:port, or a port alone, which is then on defaultHost.
+func ParseListenAddr(text, defaultHost string) (string, error) {
 	host, port, err := net.SplitHostPort(text)
 	if !strings.Contains(text, ":") {
 		host, port, err = defaultHost, text, nil

@@ -115,8 +115,8 @@ func TestHistoryCommandsNameWhatIsWrongAndKeepTextAsText(t *testing.T) {
 	w := harness.New(t)
 	w.Migrate()
 	w.Insert("two\nlines\tand \x1b[2J", "e")
-	require.Contains(t, w.Must("events", "list"), "two lines and \uFFFD[2J\n")
-	require.Contains(t, w.Must("events", "show", " e\n"), "two lines and \uFFFD[2J\n")
+	require.Contains(t, w.Must("events", "list"), "two lines and \\x1b[2J\n")
+	require.Contains(t, w.Must("events", "show", " e\n"), "two lines and \\x1b[2J\n")
 	for _, c := range []struct {
 		args   []string
 		status int

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/outbox-relay/outbox-relay/config"
 	"github.com/outbox-relay/outbox-relay/internal/listen"
@@ -34,7 +35,7 @@ func (c listenCmd) Run(ctx context.Context) error {
 	}
 	settings := listen.Settings{
 		Dialect: setting("--dialect", c.Dialect, "DIALECT"), Options: setting("--options", c.Options, "OPTIONS"),
-		Addr: c.Addr, Status: c.Status, Delay: c.Delay, ReplyHeaders: c.ReplyHeader, JSON: c.JSON, Verbose: c.Verbose,
+		Status: c.Status, Delay: c.Delay, ReplyHeaders: c.ReplyHeader, JSON: c.JSON, Verbose: c.Verbose,
 	}
 	for _, secret := range c.Secret {
 		settings.Secrets = append(settings.Secrets, listen.Setting{Source: "--secret", Value: secret})
@@ -49,9 +50,13 @@ func (c listenCmd) Run(ctx context.Context) error {
 	if unreadable != nil {
 		return usageError{unreadable}
 	}
+	addr, addrErr := config.ParseListenAddr(strings.TrimSpace(c.Addr), "127.0.0.1")
+	if addrErr != nil {
+		addrErr = fmt.Errorf("--addr: %w", addrErr)
+	}
 	receiver, err := listen.New(settings, os.Stdout)
-	if err != nil {
+	if err := errors.Join(addrErr, err); err != nil {
 		return usageError{err}
 	}
-	return receiver.Run(ctx, func(notice string) { fmt.Fprintln(os.Stderr, notice) })
+	return receiver.Run(ctx, addr, func(notice string) { fmt.Fprintln(os.Stderr, notice) })
 }

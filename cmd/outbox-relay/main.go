@@ -25,7 +25,7 @@ type commands struct {
 	Version    versionCmd    `cmd:"" help:"Print the version."`
 	Demo       demoCmd       `cmd:"" help:"Watch the relay work on a throwaway Postgres."`
 	Listen     listenCmd     `cmd:"" help:"Receive webhooks, verify them and print them."`
-	Keygen     keygenCmd     `cmd:"" help:"Print a new signing secret, key pair or encryption key."`
+	Keygen     keygenCmd     `cmd:"" help:"Print a new signing secret, key pair, encryption key or admin token."`
 	Endpoints  endpointsCmd  `cmd:"" help:"Add, change and look at endpoints."`
 	Events     eventsCmd     `cmd:"" help:"Find events, and see what became of them."`
 	Deliveries deliveriesCmd `cmd:"" help:"List the pending and dead deliveries."`

@@ -7,7 +7,9 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+	"time"
+
+	"github.com/outbox-relay/outbox-relay/internal/terminal"
 )
 
 // output is the flag of each command that reports.
@@ -39,11 +41,11 @@ func (o output) say(message string) error {
 }
 
 // printable keeps names that came from users or from Postgres from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+func printable(text string) string { return terminal.Escape(text, '\n', '\t') }
+
+// writeField writes a name and its value in two columns, however many lines the value has.
+func writeField(w io.Writer, name, value string) {
+	fmt.Fprintf(w, "%s\t%s\n", name, strings.NewReplacer("\n", "\n\t", "\t", " ").Replace(value))
 }
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

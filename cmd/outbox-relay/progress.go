@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"time"
 
@@ -10,6 +11,13 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/admin"
 )
+
+// withBar runs an operation with a progress bar.
+func withBar[Q, R any](ctx context.Context, operation func(context.Context, Q, admin.Progress) (R, error), request Q) (R, error) {
+	progress, stop := progressBar()
+	defer stop()
+	return operation(ctx, request, progress)
+}
 
 // progressBar draws each stage on standard error, if that is a terminal. Call stop before printing anything else.
 func progressBar() (progress admin.Progress, stop func()) {

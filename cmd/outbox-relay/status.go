@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -27,9 +25,7 @@ func (c statusCmd) Run(ctx context.Context) error {
 }
 
 func writeStatus(w io.Writer, s store.Status) {
-	line := func(name, format string, args ...any) {
-		fmt.Fprintf(w, "%s\t%s\n", name, strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n\t"))
-	}
+	line := func(name, format string, args ...any) { writeField(w, name, fmt.Sprintf(format, args...)) }
 	if s.Leader == nil {
 		line("Leader", "none")
 	} else {
@@ -80,8 +76,6 @@ func writeStatus(w io.Writer, s store.Status) {
 		line("Possible gap", "%s: %s; %s", stamp(heal.StartedAt), heal.Reason, outcome)
 	}
 }
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func size(bytes *int64) string {
 	if bytes == nil {

@@ -17,7 +17,6 @@ import (
 
 // Receiver is the listen command, with its settings checked.
 type Receiver struct {
-	addr     string
 	signing  signer.Config
 	verifier *signer.Verifier
 	answer   answer
@@ -28,11 +27,10 @@ type Receiver struct {
 // New returns a receiver that prints to out. Its error has a line for each wrong setting.
 func New(s Settings, out io.Writer) (*Receiver, error) {
 	r := &Receiver{printer: printer{out: out, json: s.JSON, verbose: s.Verbose}}
-	var addrErr, signingErr, answerErr error
-	r.addr, addrErr = parseAddr(s.Addr)
+	var signingErr, answerErr error
 	r.signing, signingErr = s.signing()
 	r.answer, answerErr = s.answer()
-	err := errors.Join(blame("--addr", addrErr), signingErr, answerErr)
+	err := errors.Join(signingErr, answerErr)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +39,8 @@ func New(s Settings, out io.Writer) (*Receiver, error) {
 }
 
 // Run serves until ctx ends. It tells notify where it listens.
-func (r *Receiver) Run(ctx context.Context, notify func(string)) error {
-	listener, err := net.Listen("tcp", r.addr)
+func (r *Receiver) Run(ctx context.Context, addr string, notify func(string)) error {
+	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return fmt.Errorf("%w: choose another --addr", err)
 	}

@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/outbox-relay/outbox-relay/internal/terminal"
 )
 
 // The most bytes shown of a field, and of a body without --verbose.
@@ -44,7 +46,9 @@ func (p *printer) print(rec *record) (err error) {
 // text indents the sender's lines deepest, so that none can pass for a verdict.
 func (rec *record) text(verbose bool) string {
 	var b strings.Builder
-	line := func(indent int, text string) { b.WriteString(strings.Repeat(" ", indent) + visible(text) + "\n") }
+	line := func(indent int, text string) {
+		b.WriteString(strings.Repeat(" ", indent) + terminal.Escape(text) + "\n")
+	}
 
 	line(0, rec.summary())
 	if rec.Error != "" {
@@ -60,7 +64,7 @@ func (rec *record) text(verbose bool) string {
 		}
 		line(0, "")
 	} else {
-		body = cut(body, maxBody)
+		body = terminal.Cut(body, maxBody)
 	}
 	for text := range strings.Lines(body) {
 		line(4, strings.TrimSuffix(text, "\n"))
@@ -85,36 +89,10 @@ func (rec *record) summary() string {
 	}
 	for i, field := range fields {
 		if len(field) > maxField {
-			fields[i] = cut(field, maxField) + "..."
+			fields[i] = terminal.Cut(field, maxField) + "..."
 		}
 	}
 	return strings.Join(slices.DeleteFunc(fields, func(field string) bool { return field == "" }), "  ")
-}
-
-// cut shortens text to at most n bytes, without splitting a character.
-func cut(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	for least := n - utf8.UTFMax; n > least && !utf8.RuneStart(text[n]); {
-		n--
-	}
-	return text[:n]
-}
-
-// visible escapes control characters, those that reorder text, and bytes that are not UTF-8.
-func visible(text string) string {
-	var b strings.Builder
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if strconv.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
-			b.WriteString(text[:size])
-		} else {
-			b.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		}
-		text = text[size:]
-	}
-	return b.String()
 }
 
 // jsonLine escapes more than encoding/json, which lets C1 controls and bidi marks through.

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/outbox-relay/outbox-relay/signer"
@@ -20,9 +18,9 @@ type Settings struct {
 	Dialect, Options Setting
 	Secrets          []Setting
 
-	Addr, Status, Delay string
-	ReplyHeaders        []string
-	JSON, Verbose       bool
+	Status, Delay string
+	ReplyHeaders  []string
+	JSON, Verbose bool
 }
 
 func blame(source string, err error) error {
@@ -67,19 +65,4 @@ func checkSecret(dialect signer.Dialect, secret string) error {
 		return err
 	}
 	return fmt.Errorf("%w; or, if the sender is not %s, give --dialect: this secret suits %q", err, dialect, suited)
-}
-
-func parseAddr(text string) (string, error) {
-	addr := strings.TrimSpace(text)
-	if !strings.Contains(addr, ":") {
-		addr = "127.0.0.1:" + addr
-	}
-	_, port, err := net.SplitHostPort(addr)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%.50q is not an address: write a port or host:port, such as 127.0.0.1:9755", text)
-	}
-	return addr, nil
 }
