@@ -39,13 +39,14 @@ func (r *Repair) records(ctx context.Context, tx pgx.Tx, candidates []Routed) ([
 	for i, c := range candidates {
 		ids[i], oldest = c.Event.ID, min(oldest, c.Writer)
 	}
+	// OFFSET 0 keeps the planner from reading all of the endpoint's rows for each event.
 	rows, _ := tx.Query(ctx, r.store.sql(`
 		SELECT coalesce(greatest(a.attempts, d.attempts), 0),
 			a.delivered IS TRUE OR EXISTS (SELECT FROM {schema}.discards WHERE event_id = u.id AND endpoint = $1 OFFSET 0),
 			d.pending IS TRUE, d.dead, d.tail
 		FROM unnest($2::text[]) WITH ORDINALITY AS u (id, n),
 			LATERAL (SELECT max(attempt) AS attempts, bool_or(status_code BETWEEN 200 AND 299) AS delivered
-				FROM {schema}.attempts WHERE event_id = u.id AND endpoint = $1 AND started_at >= $3) a,
+				FROM (SELECT * FROM {schema}.attempts WHERE event_id = u.id OFFSET 0) rows WHERE endpoint = $1 AND started_at >= $3) a,
 			LATERAL (SELECT max(attempts) AS attempts, bool_or(state = 'pending') AS pending,
 					array_agg(parcel) FILTER (WHERE state = 'dead') AS dead, array_agg(parcel) FILTER (WHERE seq > 0) AS tail
 				FROM (SELECT * FROM {schema}.deliveries WHERE event_id = u.id OFFSET 0) rows WHERE endpoint = $1) d
