@@ -11,10 +11,13 @@ import (
 )
 
 // usualMemory is the runtime's share of 64 MiB. The rest is for the binary itself.
-const usualMemory = 36 << 20
+const usualMemory = 34 << 20
 
 // binaryPages count against a container's limit, but not against the runtime's.
 const binaryPages = 26 << 20
+
+// mostGarbage is plenty for any rate. A heap past it holds huge payloads, which are quick to collect.
+const mostGarbage = 48 << 20
 
 // paceCollector trades memory that a sidecar has to spare for speed. The live
 // heap is a few megabytes, so at Go's default pace it would be collected without pause.
@@ -46,6 +49,6 @@ func followLiveHeap(ceiling uint64) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
 	live, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-	debug.SetMemoryLimit(int64(min(ceiling, max(usualMemory, live*3/2+stacks+6<<20))))
+	debug.SetMemoryLimit(int64(min(ceiling, max(usualMemory, live+min(live, mostGarbage)+stacks+2<<20))))
 	runtime.AddCleanup(new(*byte), followLiveHeap, ceiling)
 }
