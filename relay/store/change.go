@@ -66,6 +66,9 @@ func (c *Change) revise() int64 {
 	return c.Revision
 }
 
+// wakeLeader has it look for due rows now, and not at its next poll.
+func (c *Change) wakeLeader() { c.revise() }
+
 // touch has the leader let go of the rows that it has fetched for these endpoints and not yet sent.
 func (c *Change) touch(ctx context.Context, endpoints ...string) error {
 	_, err := c.Exec(ctx, c.sql(`UPDATE {schema}.endpoints SET revision = $1 WHERE name = ANY ($2)`), c.revise(), endpoints)

@@ -127,6 +127,7 @@ func (r *Repair) Replay(ctx context.Context, candidates []Routed, dryRun bool, t
 		if _, err := c.Exec(ctx, c.sql(`DELETE FROM {schema}.discards WHERE event_id = ANY ($1) AND endpoint = $2`), ids, r.Name); err != nil {
 			return err
 		}
+		c.wakeLeader()
 		return c.addRows(ctx, rows)
 	})
 }

@@ -58,6 +58,7 @@ func (r *Repair) Revive(ctx context.Context, v Revival) (revived int64, err erro
 		if revived = tag.RowsAffected(); err != nil {
 			return err
 		}
+		c.wakeLeader()
 		rows, _ := c.Query(ctx, c.sql(`SELECT parcel `+stillDead), r.Name, v.Drop)
 		dropped, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 		if err != nil {
