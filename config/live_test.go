@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -70,7 +71,11 @@ func TestUnrelatedFilesRotateApart(t *testing.T) {
 			for range 2 {
 				changed, _ := g.Poll(func(old, next *Config) error {
 					if next.DatabaseURL != old.DatabaseURL {
-						<-revoked
+						select {
+						case <-revoked:
+						case <-time.After(time.Minute):
+							return errors.New("the token was held back")
+						}
 					}
 					return nil
 				})
