@@ -32,6 +32,7 @@ type term struct {
 	synchronous     atomic.Bool                   // commits wait for a standby
 	awaitingStandby atomic.Bool                   // the feeder holds such a commit
 	progress        progress                      // the watcher's
+	checked         source.Server                 // when the watcher last looked at the outbox
 	movedAt         time.Time                     // when the watcher saw a new database URL
 
 	sampleMu sync.Mutex

@@ -84,8 +84,12 @@ func (t *term) check(ctx context.Context, census *census) (reason string, err er
 	census.noteWAL(server.Flushed)
 	t.synchronous.Store(server.SyncStandbys != "")
 
-	if err := t.checkOutbox(ctx); err != nil {
-		return "", err
+	// Nothing can have changed in a cluster that has written nothing, and ended no transaction.
+	if last := t.checked; server.WAL != last.WAL || server.OldestXID != last.OldestXID || server.NextXID != last.NextXID {
+		if err := t.checkOutbox(ctx); err != nil {
+			return "", err
+		}
+		t.checked = server
 	}
 	// The publication was whole after this sample, so the stream skipped nothing before it.
 	t.advanceHorizon(server)
