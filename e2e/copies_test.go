@@ -148,3 +148,20 @@ func TestClaimFreshRefusesTheRealDatabase(t *testing.T) {
 	w.Insert("", "later")
 	requireEachOnce(w, "sent", "later")
 }
+
+// It may have millions of rows to drop.
+func TestClaimFreshIsFreeOfTheDatabasesTimeouts(t *testing.T) {
+	w := harness.New(t)
+	leaveWork(w)
+	w.Exec(`DO $$ DECLARE timeout text; BEGIN
+		FOR timeout IN SELECT name FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout') LOOP
+			EXECUTE format('ALTER DATABASE %I SET %s = 3600000', current_database(), timeout);
+		END LOOP; END $$`)
+	w.Exec(`CREATE FUNCTION take_long() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+		ASSERT NOT EXISTS (SELECT FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout') AND setting <> '0');
+		RETURN NULL; END $$`)
+	w.Exec(`CREATE TRIGGER take_long AFTER DELETE ON outbox.deliveries EXECUTE FUNCTION take_long()`)
+
+	w.Must("claim", "--fresh", "--force")
+	require.Zero(t, shownStatus(w).Pending)
+}

@@ -47,7 +47,7 @@ func (s *Store) ClaimResume(ctx context.Context, environment string) error {
 // stored endpoints are paused, and rows written so far will never be sent.
 func (s *Store) ClaimFresh(ctx context.Context, environment string) (dropped int64, err error) {
 	// Not under the usual timeout, as there may be millions of rows.
-	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: beginUntimed}, func(tx pgx.Tx) error {
 		c, err := s.fence(ctx, tx)
 		if err != nil {
 			return err

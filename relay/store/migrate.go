@@ -103,9 +103,9 @@ func (s *Store) Migrate(ctx context.Context) (from int, err error) {
 // Alter runs DDL in one transaction, one relay or command at a time. It gives
 // up on a table's lock soon, since the application's writes queue behind it.
 func (s *Store) Alter(ctx context.Context, fn func(pgx.Tx) error) error {
-	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '20s';
-			SET LOCAL lock_timeout = '30s'; SELECT pg_advisory_xact_lock(%d); SET LOCAL lock_timeout = '2s'`, lockKey("migrate", s.schema)))
+	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: beginUntimed}, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = '30s'; SELECT pg_advisory_xact_lock(%d); SET LOCAL lock_timeout = '2s'`,
+			lockKey("migrate", s.schema)))
 		if err != nil {
 			return err
 		}

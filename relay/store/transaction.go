@@ -24,6 +24,11 @@ SET LOCAL enable_hashjoin = off;
 SET LOCAL enable_mergejoin = off;
 SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 
+// beginUntimed is begin for work that may take any time. PostgreSQL 17 added transaction_timeout.
+const beginUntimed = `BEGIN ISOLATION LEVEL READ COMMITTED;
+SET LOCAL idle_in_transaction_session_timeout = '20s';
+SELECT set_config(name, '0', true) FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout', 'lock_timeout')`
+
 // tx runs fn in one transaction, within Timeout. doing names it in errors.
 func (s *Store) tx(ctx context.Context, doing string, fn func(context.Context, pgx.Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
