@@ -22,10 +22,12 @@ func TestInsertTellsNullFromEmptyAndRefusesEveryCut(t *testing.T) {
 
 func FuzzInsertAgreesWithPglogrepl(f *testing.F) {
 	f.Add([]byte(someInsert[1:]))
+	f.Add([]byte("\x00\x00\x40\x01N\x00\x00"))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		message := append([]byte{'I'}, body...)
 		relation, columns, err := parseInsert(message, nil)
-		if err != nil {
+		// pglogrepl refuses a row of no columns, which Postgres allows.
+		if err != nil || len(columns) == 0 {
 			return
 		}
 		parsed, err := pglogrepl.Parse(message)
