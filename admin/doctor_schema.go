@@ -105,7 +105,7 @@ func (v *visit) checkPublication(ctx context.Context, o source.Outbox) {
 	switch {
 	case v.failed("publication", err):
 	case p.Fault != "" && missing != "":
-		v.add("publication", Fail, "%s, and the role can't put that right: have the tables' owner run: %s", p.Fault, p.RepairSQL(o))
+		v.add("publication", Fail, "%s, and the role can't put that right: have an administrator, or a role that owns both the publication and its tables, run: %s", p.Fault, p.RepairSQL(o))
 	case p.Fault != "":
 		v.add("publication", Warn, "%s: the relay will put that right and heal, or you can run: %s", p.Fault, p.RepairSQL(o))
 	case missing != "":

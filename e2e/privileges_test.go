@@ -111,7 +111,7 @@ func TestRelayThatMayNotRepairThePublicationWaitsAndLosesNothing(t *testing.T) {
 
 	w.Exec(`DROP PUBLICATION outbox_relay_outbox`)
 	w.Insert("", "unpublished")
-	reason := waitsBecause(t, relay, "have the tables' owner run")
+	reason := waitsBecause(t, relay, "owns both the publication and its tables, run")
 	require.Equal(t, printedSQL.FindString(reason), printedSQL.FindString(consult(w).one(t, "fail publication")))
 	followAdvice(w, reason)
 	w.Receiver.Await("unpublished")

@@ -99,7 +99,7 @@ func RepairPublication(ctx context.Context, tx pgx.Tx, o Outbox) (Publication, e
 		return p, err
 	}
 	if _, err := tx.Exec(ctx, p.RepairSQL(o)); err != nil {
-		return p, fmt.Errorf("%s, and the relay could not put that right: %w: have the tables' owner run: %s", p.Fault, err, p.RepairSQL(o))
+		return p, fmt.Errorf("%s, and the relay could not put that right: %w: have an administrator, or a role that owns both the publication and its tables, run: %s", p.Fault, err, p.RepairSQL(o))
 	}
 	return InspectPublication(ctx, tx, o)
 }
