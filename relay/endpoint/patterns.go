@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,6 +17,10 @@ const (
 
 // Patterns selects event types. Each is a whole type, or a prefix and a *.
 type Patterns []string
+
+// twoTypes finds dotted names with something other than a comma between them. A space
+// alone is no sign of a mistake: GitLab has types such as "Push Hook".
+var twoTypes = regexp.MustCompile(`\w\.[\w*]+[ ;|]+[\w-]+\.[\w*]`)
 
 // ParsePatterns reads a list such as "order.*, user.created".
 func ParsePatterns(text string) (Patterns, error) {
@@ -32,6 +37,8 @@ func ParsePatterns(text string) (Patterns, error) {
 		case strings.ContainsAny(item[:1], `"'[`):
 			// Taken literally it would match nothing, and every event would be skipped in silence.
 			return nil, fmt.Errorf("%.40q starts with a quote or bracket: write the list bare, as in order.*,user.created", item)
+		case twoTypes.MatchString(item):
+			return nil, fmt.Errorf("%.40q looks like two types: separate them with a comma, or if it is one, match its start with a *", item)
 		case strings.Contains(strings.TrimSuffix(item, "*"), "*"):
 			return nil, fmt.Errorf("%.40q has a * before its end: a * can only end a pattern, as in order.*", item)
 		}

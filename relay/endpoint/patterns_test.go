@@ -21,7 +21,7 @@ func TestPatternsMatch(t *testing.T) {
 
 func TestWrongPatterns(t *testing.T) {
 	for _, text := range []string{
-		"", ",", "a,,b", "*.created", "a.**", "a\nb", "\xff", `"a.*"`, `["a"]`,
+		"", ",", "a,,b", "*.created", "a.**", "order.paid user.created", "a.b; c.*", "a\nb", "\xff", `"a.*"`, `["a"]`,
 		strings.Repeat("a", maxPattern+1), strings.Repeat("a,", maxPatterns+1),
 	} {
 		_, err := ParsePatterns(text)
