@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"path"
@@ -13,9 +12,6 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/signer"
 )
-
-// maxBody leaves room for the largest payload and its envelope.
-const maxBody = 26 << 20
 
 type webhook struct{ id, body string }
 
@@ -50,16 +46,11 @@ func listen(ctx context.Context, secret string) (*receiver, error) {
 func (r *receiver) close() { _ = r.server.Close() }
 
 func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, req.Body, maxBody))
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
-	}
 	if r.down.Load() {
 		http.Error(w, "down for the demo", http.StatusServiceUnavailable)
 		return
 	}
-	id, err := r.verifier.Verify(req.Header, body)
+	id, body, err := r.verifier.VerifyRequest(req)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusUnauthorized)
 		return

@@ -4,29 +4,21 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"strconv"
 	"strings"
 
 	"github.com/outbox-relay/outbox-relay/internal/pgtemp"
+	"github.com/outbox-relay/outbox-relay/internal/terminal"
 )
 
 // maxShown keeps a large payload from flooding the terminal.
 const maxShown = 2000
 
-// printable escapes whatever a terminal would obey rather than show.
 func printable(text string) string {
-	var b strings.Builder
-	for i, r := range text {
-		switch {
-		case i >= maxShown:
-			return fmt.Sprintf("%s... (%d bytes in all)", b.String(), len(text))
-		case strconv.IsGraphic(r):
-			b.WriteRune(r)
-		default:
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
+	shown := terminal.Escape(terminal.Cut(text, maxShown))
+	if len(text) > maxShown {
+		shown += fmt.Sprintf("... (%d bytes in all)", len(text))
 	}
-	return b.String()
+	return shown
 }
 
 // psqlLine is a shell command that inserts an event.

@@ -8,13 +8,6 @@ import (
 )
 
 func TestPrintable(t *testing.T) {
-	for text, want := range map[string]string{
-		`{"city": "Köln", "a": "\n"}`:   `{"city": "Köln", "a": "\n"}`,
-		"\x1b[2J\r\n\x7f":               `\x1b[2J\r\n\x7f`,
-		"\u009b \u202e":                 `\u009b \u202e`,
-		"\x9b":                          "\ufffd",
-		strings.Repeat("é", maxShown+1): strings.Repeat("é", maxShown/2) + "... (4002 bytes in all)",
-	} {
-		require.Equal(t, want, printable(text))
-	}
+	require.Equal(t, `Köln\x1b[2J`, printable("Köln\x1b[2J"))
+	require.Equal(t, strings.Repeat("é", maxShown/2)+"... (4002 bytes in all)", printable(strings.Repeat("é", maxShown+1)))
 }
