@@ -70,7 +70,7 @@ func (e *Endpoint) Fingerprint() string {
 		settings += fmt.Sprintf(" filter %q", e.Route.Filter)
 	}
 	if e.Rate > 0 {
-		settings += " " + FormatRate(e.Rate)
+		settings += " " + formatRate(e.Rate)
 	}
 	if e.TLS != nil {
 		settings += " tls " + e.TLS.ID

@@ -16,8 +16,8 @@ const sealedFormat = 1
 // Keys are the encryption keys. The first seals, and any opens.
 type Keys []cipher.AEAD
 
-// ErrNoKey means that there is nothing to seal or open with.
-var ErrNoKey = errors.New("OUTBOX_ENCRYPTION_KEY is not set: give every relay and command the same key, which `outbox-relay keygen --encryption-key` makes")
+// errNoKey means that there is nothing to seal or open with.
+var errNoKey = errors.New("OUTBOX_ENCRYPTION_KEY is not set: give every relay and command the same key, which `outbox-relay keygen --encryption-key` makes")
 
 // NewKeys takes keys of 32 bytes.
 func NewKeys(raw ...[]byte) (keys Keys, err error) {
@@ -43,7 +43,7 @@ func (s Stored) owner() []byte {
 // Seal encrypts a definition.
 func (k Keys) Seal(s Stored) ([]byte, error) {
 	if len(k) == 0 {
-		return nil, ErrNoKey
+		return nil, errNoKey
 	}
 	plain, err := json.Marshal(s)
 	if err != nil {
@@ -56,7 +56,7 @@ func (k Keys) Seal(s Stored) ([]byte, error) {
 func (k Keys) Open(name, tenant string, sealed []byte) (s Stored, stale bool, err error) {
 	s = Stored{Name: name, Tenant: tenant}
 	if len(k) == 0 {
-		return s, false, ErrNoKey
+		return s, false, errNoKey
 	}
 	sealed, known := bytes.CutPrefix(sealed, []byte{sealedFormat})
 	if !known {

@@ -16,8 +16,8 @@ var periods = map[string]time.Duration{
 	"h": time.Hour, "hour": time.Hour,
 }
 
-// ParseRate reads "100/s", "30/m", "500/h" or "none" as requests a second. 0 is no limit.
-func ParseRate(text string) (float64, error) {
+// parseRate reads "100/s", "30/m", "500/h" or "none" as requests a second. 0 is no limit.
+func parseRate(text string) (float64, error) {
 	word := strings.ToLower(strings.TrimSpace(text))
 	if word == "none" {
 		return 0, nil
@@ -30,13 +30,13 @@ func ParseRate(text string) (float64, error) {
 	}
 	rate := float64(n) / period.Seconds()
 	if rate > maxRate {
-		return 0, fmt.Errorf("%.20q is over the limit of %s: for no limit, write none", text, FormatRate(maxRate))
+		return 0, fmt.Errorf("%.20q is over the limit of %s: for no limit, write none", text, formatRate(maxRate))
 	}
 	return rate, nil
 }
 
-// FormatRate writes a rate as ParseRate reads it, with the shortest period that gives a whole number.
-func FormatRate(rate float64) string {
+// formatRate writes a rate as parseRate reads it, with the shortest period that gives a whole number.
+func formatRate(rate float64) string {
 	if rate == 0 {
 		return "none"
 	}

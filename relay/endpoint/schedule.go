@@ -18,8 +18,8 @@ const (
 // Schedule is the wait before each retry. An empty one never retries.
 type Schedule []time.Duration
 
-// ParseSchedule reads a list such as "1s,5m,1d", a dialect's name for its vendor's schedule, or "none".
-func ParseSchedule(text string) (Schedule, error) {
+// parseSchedule reads a list such as "1s,5m,1d", a dialect's name for its vendor's schedule, or "none".
+func parseSchedule(text string) (Schedule, error) {
 	if strings.EqualFold(strings.TrimSpace(text), "none") {
 		return nil, nil
 	}
@@ -51,7 +51,7 @@ func (s Schedule) Delay(failures int, retryAfter time.Duration) (delay time.Dura
 	return delay + rand.N(min(delay/5, math.MaxInt64-delay)+1), true
 }
 
-// String returns the schedule as ParseSchedule reads it.
+// String returns the schedule as parseSchedule reads it.
 func (s Schedule) String() string {
 	if len(s) == 0 {
 		return "none"

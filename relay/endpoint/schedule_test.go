@@ -17,14 +17,14 @@ func TestParseSchedule(t *testing.T) {
 		"NONE":                   nil,
 		"github":                 nil,
 	} {
-		got, err := ParseSchedule(text)
+		got, err := parseSchedule(text)
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
 	for name, total := range map[string]string{
 		"standard": "75h35m5s", "svix": "27h35m5s", "stripe": "71h36m0s", "shopify": "4h0m0s", "gitlab": "0s", "gitlab-token": "0s",
 	} {
-		s, err := ParseSchedule(name)
+		s, err := parseSchedule(name)
 		require.NoError(t, err)
 		var sum time.Duration
 		for _, wait := range s {
@@ -35,7 +35,7 @@ func TestParseSchedule(t *testing.T) {
 	for _, text := range []string{
 		"", "5", "-1s", "1d-1h", "1s,,2s", "1s 2s", "31d", "1w", "none,1s", "9999d2562047h", strings.Repeat("1s,", maxRetries+1),
 	} {
-		_, err := ParseSchedule(text)
+		_, err := parseSchedule(text)
 		require.Error(t, err, "%.20q", text)
 	}
 }
@@ -70,11 +70,11 @@ func FuzzSchedule(f *testing.F) {
 	f.Add("1s, 1.5d,2d3h,0")
 	f.Add("stripe")
 	f.Fuzz(func(t *testing.T, text string) {
-		s, err := ParseSchedule(text)
+		s, err := parseSchedule(text)
 		if err != nil {
 			return
 		}
-		again, err := ParseSchedule(s.String())
+		again, err := parseSchedule(s.String())
 		require.NoError(t, err)
 		require.Equal(t, s, again)
 	})

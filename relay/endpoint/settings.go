@@ -79,13 +79,13 @@ func New(name string, s Settings) (*Endpoint, error) {
 	problems = append(problems, e.setSigning(s)...)
 	route, wrong := parseRoute(s.Types, s.Filter)
 	e.Route, problems = route, append(problems, wrong...)
-	e.Retry, err = ParseSchedule(s.Retry)
+	e.Retry, err = parseSchedule(s.Retry)
 	problems.add("retry", err)
 	e.Timeout, err = ParseDuration(s.Timeout, time.Millisecond, maxTimeout)
 	problems.add("timeout", err)
 	e.Concurrency, err = ParseCount(s.Concurrency, maxConcurrency)
 	problems.add("concurrency", err)
-	e.Rate, err = ParseRate(s.Rate)
+	e.Rate, err = parseRate(s.Rate)
 	problems.add("rate", err)
 	ordering, err := ParseKeyword(s.Ordering, "key", "none")
 	problems.add("ordering", err)
@@ -130,11 +130,11 @@ func (e *Endpoint) Masked() Settings {
 		Retry:       e.Retry.String(),
 		Timeout:     FormatDuration(e.Timeout),
 		Concurrency: strconv.Itoa(e.Concurrency),
-		Rate:        FormatRate(e.Rate),
+		Rate:        formatRate(e.Rate),
 		Ordering:    "none",
 	}
 	if e.Stored {
-		s.URL = e.ShownURL()
+		s.URL = e.shownURL()
 	}
 	s.CA, s.ClientCert, s.ClientKey = e.TLS.Masked()
 	if e.rotating(time.Now()) {

@@ -42,9 +42,9 @@ func TestAnyKeyOpensAndTheFirstSeals(t *testing.T) {
 	_, _, err = testKeys(t, 2).Open("shop", "acme", sealed)
 	require.ErrorContains(t, err, "add the key")
 	_, _, err = Keys{}.Open("shop", "acme", sealed)
-	require.ErrorIs(t, err, ErrNoKey)
+	require.ErrorIs(t, err, errNoKey)
 	_, err = Keys{}.Seal(testStored())
-	require.ErrorIs(t, err, ErrNoKey)
+	require.ErrorIs(t, err, errNoKey)
 }
 
 func TestSealedSettingsCanBeNeitherChangedNorMoved(t *testing.T) {

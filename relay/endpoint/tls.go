@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// MaxPEM is the most bytes of certificates or key in one setting.
-const MaxPEM = 64 << 10
+// maxPEM is the most bytes of certificates or key in one setting.
+const maxPEM = 64 << 10
 
 // TLS is a custom CA, a client certificate, or both.
 type TLS struct {
@@ -60,8 +60,8 @@ func pemBytes(text string) []byte {
 }
 
 func parseCertificates(text string) (certificates []*x509.Certificate, err error) {
-	if len(text) > MaxPEM {
-		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(text), MaxPEM)
+	if len(text) > maxPEM {
+		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(text), maxPEM)
 	}
 	for block, rest := pem.Decode(pemBytes(text)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
@@ -85,8 +85,8 @@ func parseKeyPair(cert, key string) (*tls.Certificate, error) {
 	switch {
 	case key == "":
 		return nil, errors.New("is required beside the client certificate: give its private key")
-	case len(key) > MaxPEM:
-		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(key), MaxPEM)
+	case len(key) > maxPEM:
+		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(key), maxPEM)
 	case strings.Contains(key, "ENCRYPTED PRIVATE KEY"), strings.Contains(key, "Proc-Type: 4,ENCRYPTED"):
 		return nil, errors.New("has a passphrase: remove it with `openssl pkey -in key.pem`")
 	}

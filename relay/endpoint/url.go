@@ -57,9 +57,9 @@ var (
 	hexRun       = regexp.MustCompile(`[a-f]{7}`)
 )
 
-// ShownURL is the URL for a listing, without its userinfo and query. Many services
+// shownURL is the URL for a listing, without its userinfo and query. Many services
 // put a token in the path, so that is shown only for as long as it is plain words.
-func (e *Endpoint) ShownURL() string {
+func (e *Endpoint) shownURL() string {
 	shown := e.URL.Scheme + "://"
 	if e.user != nil {
 		shown += hidden + "@"

@@ -10,8 +10,8 @@ import (
 // TableName is a table's schema and name, as the catalog spells them.
 type TableName struct{ Schema, Table string }
 
-// EventsTable is the relay's own outbox table.
-func EventsTable(schema string) TableName { return TableName{schema, "events"} }
+// eventsTable is the relay's own outbox table.
+func eventsTable(schema string) TableName { return TableName{schema, "events"} }
 
 // String is the name as SQL takes it.
 func (n TableName) String() string { return quote(n.Schema, n.Table) }
@@ -20,8 +20,8 @@ const identifier = `("(?:[^"\x00]|"")+"|[\pL_][\pL\pN_$]*)`
 
 var tableNameSyntax = regexp.MustCompile(`^\s*(?:` + identifier + `\s*\.\s*)?` + identifier + `\s*$`)
 
-// ParseTableName reads a name by the rules of SQL, in schema public unless it says otherwise.
-func ParseTableName(text string) (TableName, error) {
+// parseTableName reads a name by the rules of SQL, in schema public unless it says otherwise.
+func parseTableName(text string) (TableName, error) {
 	parts := tableNameSyntax.FindStringSubmatch(text)
 	if parts == nil {
 		return TableName{}, fmt.Errorf(`%q is not a table name: write it as in SQL, such as public.outbox or app."OutboxEvent"`, text)
@@ -112,11 +112,11 @@ func (a Adoption) Or(stored Adoption) Adoption {
 // Tables lists the tables to publish. An adopted one comes first: where both
 // are in use, it is the one being left behind.
 func (a Adoption) Tables(schema string) ([]TableName, error) {
-	own := EventsTable(schema)
+	own := eventsTable(schema)
 	if a.Table == "" {
 		return []TableName{own}, nil
 	}
-	name, err := ParseTableName(a.Table)
+	name, err := parseTableName(a.Table)
 	if err != nil || name == own {
 		return []TableName{own}, err
 	}

@@ -14,12 +14,12 @@ func TestParseTableName(t *testing.T) {
 		`"a.b"."say ""hi""; --"`: {"a.b", `say "hi"; --`},
 		"Ärger_2":                {"public", "Ärger_2"},
 	} {
-		got, err := ParseTableName(text)
+		got, err := parseTableName(text)
 		require.NoError(t, err, text)
 		require.Equal(t, want, got, text)
 	}
 	for _, text := range []string{"", "a.b.c", "a b", `"a`, `""`, "a;drop table b", "1a", "a."} {
-		_, err := ParseTableName(text)
+		_, err := parseTableName(text)
 		require.ErrorContains(t, err, "is not a table name", text)
 	}
 }
@@ -28,9 +28,9 @@ func FuzzParseTableName(f *testing.F) {
 	f.Add(`app."Out""box"`)
 	f.Add("Outbox")
 	f.Fuzz(func(t *testing.T, text string) {
-		if name, err := ParseTableName(text); err == nil {
+		if name, err := parseTableName(text); err == nil {
 			// The checkpoint stores the name in this form.
-			again, err := ParseTableName(name.String())
+			again, err := parseTableName(name.String())
 			require.NoError(t, err)
 			require.Equal(t, name, again)
 		}

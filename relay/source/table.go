@@ -35,7 +35,7 @@ func Describe(ctx context.Context, db DB, schema string, a Adoption) (Outbox, er
 	if err != nil {
 		return o, err
 	}
-	own := Table{Name: EventsTable(schema)}
+	own := Table{Name: eventsTable(schema)}
 	err = own.describe(ctx, db, schema, nil)
 	o.Tables = append(o.Tables, own)
 	return o, err

@@ -12,8 +12,8 @@ type Identity struct {
 	Environment string
 }
 
-// Difference says how here differs from the stored identity id, or is empty if it does not.
-func (id Identity) Difference(here Identity) string {
+// difference says how here differs from the stored identity id, or is empty if it does not.
+func (id Identity) difference(here Identity) string {
 	switch {
 	case id.SystemID == "" || id == here:
 		return ""
@@ -31,7 +31,7 @@ func (id Identity) Difference(here Identity) string {
 func (c Checkpoint) CopyError(environment string) error {
 	here := c.Here
 	here.Environment = environment
-	difference := c.Difference(here)
+	difference := c.difference(here)
 	if difference == "" {
 		return nil
 	}
