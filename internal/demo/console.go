@@ -10,9 +10,6 @@ import (
 
 // openConsole gives the console something to show, and says how to get in.
 func (d *demo) openConsole(ctx context.Context) error {
-	if err := inventHistory(ctx, d.db); err != nil {
-		return err
-	}
 	if err := d.addCustomers(ctx); err != nil {
 		return err
 	}
@@ -21,7 +18,7 @@ func (d *demo) openConsole(ctx context.Context) error {
 		return fmt.Errorf("ask the API for a portal link: %w", err)
 	}
 	d.say("\n4. Three tenants now get a trickle of events, and two of their receivers have faults.")
-	d.say("   The charts' past is made up. All else is live.\n")
+	d.say("   The charts gain a bar each minute.\n")
 	d.say("   Console       %s/console/", d.console)
 	d.say("   Sign in with  %s", d.token)
 	d.say("   acme's portal %s", link)
