@@ -51,7 +51,6 @@ func (b *Backend) guard(next http.Handler) http.Handler {
 		h.Set("Referrer-Policy", "no-referrer")
 		h.Set("Cache-Control", "no-store")
 		defer func() {
-			// The path is left out, as a portal link's holds a token.
 			if cause := recover(); cause != nil {
 				b.Log.Error("a request to the admin listener met a bug: please report it", zap.Any("panic", cause), zap.Stack("stack"))
 				panic(http.ErrAbortHandler)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/hex"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,4 +26,15 @@ func TestKeysFollowTheirTokens(t *testing.T) {
 	assert.NotEqual(t, first.Key(Reader, "p"), newRead.Key(Reader, "p"))
 	assert.NotEqual(t, first.Key(Reader, "p"), newAdmin.Key(Reader, "p"))
 	assert.NotEqual(t, NewTokens("a", "").Key(Reader, "p"), NewTokens("a", "").Key(Operator, "p"))
+}
+
+func TestTheSlowKeyIsMadeOnceForEachToken(t *testing.T) {
+	token := "a"
+	tokens := FollowTokens(func() (string, string) { return token, "" })
+	root := tokens().root()
+	// From Python's hashlib.pbkdf2_hmac.
+	assert.Equal(t, "bed7f4d64bb2327ad4913fb1e1a122055ac6150071ab41f0ff7c5cb71677fea2", hex.EncodeToString(root))
+	assert.Same(t, &root[0], &tokens().root()[0])
+	token = "b"
+	assert.Equal(t, Operator, tokens().Role("b"))
 }

@@ -31,10 +31,10 @@ func serveAdmin(ctx context.Context, current func() *config.Config, log *zap.Log
 	}
 	b := &web.Backend{
 		Admin: a, Jobs: admin.NewJobs(a, log), Log: log, PortalURL: current().Admin.PortalURL,
-		Tokens: func() web.Tokens {
+		Tokens: web.FollowTokens(func() (admin, read string) {
 			settings := current().Admin
-			return web.NewTokens(settings.Token, settings.ReadToken)
-		},
+			return settings.Token, settings.ReadToken
+		}),
 		Default: func() *endpoint.Endpoint { return current().Endpoint },
 	}
 	stopServing := b.Serve(l, adminRoutes(b))
