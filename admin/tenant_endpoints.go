@@ -3,7 +3,6 @@ package admin
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -75,8 +74,6 @@ const MostCounted = store.MostCounted
 // Names are shared by all tenants, so a customer who could choose one would learn which are taken.
 const portalPrefix = "portal-"
 
-var portalName = regexp.MustCompile(`^` + portalPrefix + `[a-z2-7]{16}$`)
-
 func (t *Tenant) describe(row store.PortalEndpoint) TenantEndpoint {
 	e := TenantEndpoint{
 		Name: row.Name, URL: row.URL, Types: strings.Split(row.Types, ","), Dialect: signer.Dialect(row.Shown.Dialect), Standing: standingOf(row),
@@ -93,7 +90,7 @@ func (t *Tenant) describe(row store.PortalEndpoint) TenantEndpoint {
 	}
 	e.Managed, e.KeyPair = managed(def.Settings), isKeyPair(e.Dialect, def.Settings.Secret)
 	// A URL that an operator entered stays masked. The customer's own is shown, but for a user and password.
-	if u, err := url.Parse(def.Settings.URL); err == nil && !e.Managed && portalName.MatchString(row.Name) {
+	if u, err := url.Parse(def.Settings.URL); err == nil && def.TenantChosen() {
 		if e.URL = def.Settings.URL; u.User != nil {
 			u.User = nil
 			e.URL = strings.Replace(u.String(), "://", "://"+masked+"@", 1)

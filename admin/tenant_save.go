@@ -10,6 +10,7 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/store"
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 // TenantSettings are the only settings that a tenant may choose.
@@ -34,7 +35,14 @@ func (t *Tenant) Add(ctx context.Context, s TenantSettings) (name string, err er
 		return "", err
 	}
 	name = portalPrefix + strings.ToLower(rand.Text()[:16])
-	p, err := t.admin.planWhole(NewEndpoint{Name: name, Tenant: t.grant.Tenant, Settings: values}, nil)
+	def := endpoint.Stored{Name: name, Tenant: t.grant.Tenant}
+	if def.Settings.Secret, err = signer.GenerateSecret(signer.Standard); err != nil {
+		return "", err
+	}
+	if err := applyForTenant(values, &def); err != nil {
+		return "", err
+	}
+	p, err := t.admin.prepare(def, nil)
 	if err == nil {
 		err = t.admin.store.AddPortalEndpoint(ctx, p.draft, t.grant.MaxEndpoints)
 	}
@@ -57,13 +65,20 @@ func (t *Tenant) Update(ctx context.Context, name string, s TenantSettings) erro
 	if err := t.spend(ctx, changes); err != nil {
 		return err
 	}
-	_, err = t.admin.edit(ctx, name, func(def *endpoint.Stored) error {
-		// Checked on the definition that is replaced, in case credentials were added a moment ago.
-		if values["url"] != "" && managed(def.Settings) {
-			return wrong("url", "Your provider manages this endpoint's address. Ask their support to change it.")
-		}
-		return values.applyTo(&def.Settings)
-	})
+	_, err = t.admin.edit(ctx, name, func(def *endpoint.Stored) error { return applyForTenant(values, def) })
+	return err
+}
+
+func applyForTenant(values Values, def *endpoint.Stored) error {
+	// Checked on the definition that is replaced, in case credentials were added a moment ago.
+	if values["url"] != "" && managed(def.Settings) {
+		return wrong("url", "Your provider manages this endpoint's address. Ask their support to change it.")
+	}
+	before := def.Settings.URL
+	err := values.applyTo(&def.Settings)
+	if def.Settings.URL != before {
+		def.TenantURL = def.Settings.URL
+	}
 	return err
 }
 

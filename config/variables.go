@@ -34,7 +34,7 @@ type variables struct {
 	AllowNetworks   string `env:"ALLOW_NETWORKS" help:"Non-public ranges that stored endpoints [may reach](security.md#the-address-guard), such as {10.2.0.0/16,192.168.1.7}."`
 	ProxyGuards     string `env:"PROXY_GUARDS, default=false" help:"Whether your [proxy](security.md#proxies) checks stored endpoints' addresses in place of the relay."`
 	CA              string `env:"CA" secret:"true" help:"[Authorities](security.md#tls) to trust beside the system's, in PEM."`
-	ClientCert      string `env:"CLIENT_CERT" secret:"true" help:"A [client certificate](security.md#tls) and its chain, in PEM, for every endpoint without its own."`
+	ClientCert      string `env:"CLIENT_CERT" secret:"true" help:"A [client certificate](security.md#tls) and its chain, in PEM, for every endpoint without its own, unless a customer chose the URL."`
 	ClientKey       string `env:"CLIENT_KEY" secret:"true" help:"Its private key, in PEM."`
 	AdminToken      string `env:"ADMIN_TOKEN" secret:"true" help:"The token for the [API](api.md) and the console, of at least 16 characters. Without it there is no admin listener."`
 	AdminReadToken  string `env:"ADMIN_READ_TOKEN" secret:"true" help:"A second token, which changes nothing and sees no secret."`

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
+	"github.com/outbox-relay/outbox-relay/internal/testcert"
 )
 
 func TestPortalAcrossReplicas(t *testing.T) {
@@ -88,6 +89,34 @@ func TestPortalAcrossReplicas(t *testing.T) {
 
 	c.Admin = w.StartAdmin("OUTBOX_ADMIN_TOKEN=" + harness.AdminToken + "-new")
 	require.Equal(t, http.StatusUnauthorized, c.Get(t, "").Status, "a new admin token ends every link")
+}
+
+func TestRelaysCertificateStaysFromAURLThatACustomerEntered(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	host, relay := testcert.New(t, "host"), testcert.New(t, "relay")
+	url := host.Serve(t, func(http.ResponseWriter, *http.Request) {}, relay).URL
+	for _, name := range []string{"kept", "moved"} {
+		w.Must("endpoints", "add", name, "--tenant", "acme", "--url", url)
+	}
+	a := w.RunAdmin("OUTBOX_CA="+host.Cert, "OUTBOX_CLIENT_CERT="+relay.Cert, "OUTBOX_CLIENT_KEY="+relay.Key)
+	// These leave connections that have shown the certificate.
+	w.InsertFor("acme", "order.paid", "first")
+	w.Quiesce()
+	c := a.EnterPortal(t, a.PortalLink(t, "acme", nil))
+	added := c.Add(t, url+"?mine=1")
+	c.Do(t, "endpoints/moved/edit", "url", url+"/elsewhere", "events", "all")
+	c.Do(t, "endpoints/kept/edit", "url", url, "types", "order.*")
+	w.InsertFor("acme", "order.paid", "second")
+	w.Until(`SELECT count(DISTINCT endpoint) = 3 FROM outbox.attempts WHERE event_id = 'second'`)
+	require.Equal(t, []string{"kept"}, harness.Values[string](w, `SELECT endpoint FROM outbox.attempts WHERE event_id = 'second' AND status_code = 200`))
+	require.Contains(t, c.Do(t, added+"/test").Body, "The test failed")
+
+	require.Contains(t, c.Get(t, added).Body, "mine=1")
+	w.Must("endpoints", "update", strings.TrimPrefix(added, "endpoints/"), "--url", url+"?key=hunter2")
+	page := c.Do(t, added+"/test").Body
+	require.Contains(t, page, "The test was delivered")
+	require.NotContains(t, page, "hunter2", "the operator entered it")
 }
 
 func TestPortalReadsAnAdoptedTable(t *testing.T) {

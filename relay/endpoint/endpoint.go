@@ -35,6 +35,8 @@ type Endpoint struct {
 	Rate float64
 	// Stored is true of every endpoint but the default one. Its address is not trusted.
 	Stored bool
+	// TenantChosen means that a customer entered the URL, so the relay's client certificate is not for it.
+	TenantChosen bool
 	// Ordered says whether events with the same key are sent one at a time.
 	Ordered bool
 	// Headers go with every request. Their values are secret.

@@ -9,6 +9,8 @@ type Stored struct {
 	Settings Settings `json:"settings"`
 	// PreviousUntil ends a rotation: the previous secret is not used from then on. Zero is never.
 	PreviousUntil time.Time `json:"previous_until,omitzero"`
+	// TenantURL is the last URL that its tenant entered. While that is in use, no operator has vouched for the host.
+	TenantURL string `json:"tenant_url,omitempty"`
 	// Receipt is set while the secret is one that a repeated request may be given again.
 	Receipt Receipt `json:"receipt,omitzero"`
 }
@@ -26,5 +28,9 @@ func (s Stored) Endpoint() (*Endpoint, error) {
 		return nil, err
 	}
 	e.Stored, e.Route.Tenant, e.previousUntil = true, s.Tenant, s.PreviousUntil
+	e.TenantChosen = s.TenantChosen()
 	return e, nil
 }
+
+// TenantChosen reports whether its URL was entered in the portal.
+func (s Stored) TenantChosen() bool { return s.TenantURL == s.Settings.URL }

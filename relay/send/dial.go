@@ -46,7 +46,7 @@ func (p path) forwarder() *url.URL {
 }
 
 func (p path) poolKey() poolKey {
-	key := poolKey{scheme: p.ep.URL.Scheme, host: p.ep.URL.Host, guarded: p.ep.Stored, trust: p.trust}
+	key := poolKey{scheme: p.ep.URL.Scheme, host: p.ep.URL.Host, guarded: p.ep.Stored, trust: p.trust, anonymous: p.ep.TenantChosen}
 	if p.ep.TLS != nil {
 		key.tls = p.ep.TLS.ID
 	}

@@ -15,6 +15,7 @@ type poolKey struct {
 	tls          string // names the endpoint's own certificates
 	trust        *trust // the relay's
 	guarded      bool   // it has been through the address guard
+	anonymous    bool   // it was not given the relay's client certificate
 }
 
 // pool keeps a bounded number of idle connections.

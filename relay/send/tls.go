@@ -50,7 +50,11 @@ func (c *Client) tlsConfig(ep *endpoint.Endpoint, host string) *tls.Config {
 	} else {
 		config.RootCAs = own.roots()
 	}
-	for _, t := range []*endpoint.TLS{own.tls, ep.TLS} {
+	identities := []*endpoint.TLS{own.tls, ep.TLS}
+	if ep.TenantChosen {
+		identities = identities[1:] // a customer could aim the relay's at any host that trusts it
+	}
+	for _, t := range identities {
 		if t != nil && t.Client != nil {
 			// From Certificates, crypto/tls would send none in silence where the receiver lists other issuers.
 			config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return t.Client, nil }
