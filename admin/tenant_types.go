@@ -13,6 +13,8 @@ const operatorTypes = "outbox."
 
 const (
 	maxTenantTypes = 200
+	// maxTypesText bounds what an endpoint's types take of the leader's memory.
+	maxTypesText = 8 << 10
 	// typesExamined is how many of a tenant's events are read to find its types.
 	typesExamined = 2000
 )
@@ -24,8 +26,12 @@ func offerable(pattern string) bool {
 }
 
 func checkTenantTypes(lists []string) (string, error) {
+	text := strings.Join(lists, ",")
+	if len(text) > maxTypesText {
+		return "", wrong("types", "The list of types is over %d characters long. Shorten it with patterns such as order.*.", maxTypesText)
+	}
 	var types []string
-	for item := range strings.FieldsFuncSeq(strings.Join(lists, ","), func(r rune) bool { return r == ',' || r == '\n' }) {
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
 		switch item = strings.TrimSpace(item); {
 		case item == "" || slices.Contains(types, item):
 		case strings.HasPrefix(item, operatorTypes):

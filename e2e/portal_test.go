@@ -33,7 +33,7 @@ func TestPortal(t *testing.T) {
 	world.AddEndpoint("first", "--tenant", "first")
 	w := portalWorld{world, world.RunAdmin()}
 	for name, test := range map[string]func(*testing.T, portalWorld){
-		"an endpoint's life": portalLife, "replays": portalReplays, "disabled": portalDisabled, "wrong input": portalInput,
+		"an endpoint's life": portalLife, "replays": portalReplays, "disabled": portalDisabled, "a long pause": portalLongPause, "wrong input": portalInput,
 		"types": portalTypes, "the operator's settings": portalManaged, "the operator's pause": portalHeld, "the relay's errors": portalErrors,
 		"reused names and ids": portalReuse, "text": portalText, "key pairs": portalKeyPair, "links": portalLinks,
 	} {
@@ -127,6 +127,23 @@ func portalDisabled(t *testing.T, w portalWorld) {
 	r.Await("gone-1", "gone-2")
 }
 
+func portalLongPause(t *testing.T, w portalWorld) {
+	c, r := w.customer(t, "away"), w.AddEndpoint("away", "--tenant", "away")
+	w.AddEndpoint("away-held", "--tenant", "away", "--paused")
+	c.Do(t, "endpoints/away/pause")
+	w.InsertFor("away", "order.paid", "away-1")
+	w.Settle()
+	w.Exec(`UPDATE outbox.deliveries SET next_attempt_at = now() - interval '121 hours' WHERE event_id = 'away-1'`)
+	w.Until(`SELECT state = 'dead' FROM outbox.deliveries WHERE endpoint = 'away'`)
+	w.InsertFor("away", "order.paid", "away-2")
+	w.Settle()
+	require.Equal(t, []string{"away away-1 dead", "away-held away-1 pending", "away-held away-2 pending"}, harness.Values[string](w.World,
+		`SELECT concat_ws(' ', endpoint, event_id, state) FROM outbox.deliveries WHERE endpoint LIKE 'away%' ORDER BY endpoint, event_id`))
+	c.Do(t, "endpoints/away/resume")
+	r.Await("away-1", "away-2")
+	w.Must("endpoints", "remove", "away-held")
+}
+
 func portalInput(t *testing.T, w portalWorld) {
 	c := w.customer(t, "input")
 	for _, bad := range [][3]string{
@@ -135,6 +152,7 @@ func portalInput(t *testing.T, w portalWorld) {
 		{"url", "http://127.0.0.2/", "not on the public internet"}, {"url", "http://[::1]/", "not on the public internet"},
 		{"types", " , ", "at least one"}, {"types", "a*b", "not an event type"}, {"types", "a\x00", "not an event type"},
 		{"types", "a, outbox.*", "reserved"}, {"types", "outbox.delivery.dead", "reserved"},
+		{"types", strings.Repeat("a,", 5000), "characters long"},
 		{"concurrency", "17", "from 1 to 16"}, {"concurrency", "many", "from 1 to 16"},
 	} {
 		// The first value of a name counts.

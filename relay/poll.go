@@ -34,6 +34,7 @@ func (e *engine) poll(ctx context.Context) error {
 		if crowded && l.stalled(now) {
 			e.shedWaiting(l, now, hasRow)
 		}
+		e.limitPause(l, now)
 		if l.State == store.Disabled && !l.dueAt.IsZero() {
 			e.disabling[l] = struct{}{}
 		}

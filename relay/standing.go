@@ -82,17 +82,28 @@ func (e *engine) worsen(d *delivery, r send.Result, now time.Time) (disabled boo
 	case !d.to.Stored || d.to != l.endpoint || l.paused():
 		return r.Status == http.StatusGone && d.to.Stored
 	case r.Status == http.StatusGone:
-		l.disable = "it answered 410 Gone"
+		e.disableLane(l, "it answered 410 Gone", now)
 	case now.Sub(l.failingSince) >= disableAfter:
-		l.disable = "it failed for five days"
+		e.disableLane(l, "it failed for five days", now)
 	default:
 		return false
 	}
-	l.disableSent = false
+	return true
+}
+
+// limitPause keeps a customer who pauses an endpoint, and leaves, from filling the database.
+func (e *engine) limitPause(l *lane, now time.Time) {
+	if l.Reason == store.ReasonPortal && l.disable == "" && !l.dueAt.IsZero() && now.Sub(l.dueAt) >= disableAfter {
+		e.disableLane(l, "its tenant left it paused for five days", now)
+	}
+}
+
+func (e *engine) disableLane(l *lane, reason string, now time.Time) {
+	l.disable, l.disableSent = reason, false
+	e.trouble(l)
 	e.log.Error("endpoint is disabled; fix it, then run `outbox-relay endpoints resume`", zap.String("endpoint", l.Name), zap.String("reason", l.disable))
 	e.shedWaiting(l, now, every)
 	signal(e.news)
-	return true
 }
 
 func (e *engine) noteDeath(d *delivery) {

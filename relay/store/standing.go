@@ -58,7 +58,7 @@ func (c *Change) saveStanding(ctx context.Context, s Standing) (applied bool, er
 	tag, err := c.Exec(ctx, c.sql(`
 		UPDATE {schema}.endpoints SET state = 'disabled', reason = $3, revision = $4, disabled_at = coalesce(disabled_at, now()),
 			missed_xid = least(missed_xid, (SELECT horizon FROM {schema}.checkpoint)), failing_since = NULL, failed_at = NULL
-		WHERE name = $1 AND revision = $2 AND state = 'active'`), s.Name, s.Revision, s.Disable, c.revise())
+		WHERE name = $1 AND revision = $2 AND (state = 'active' OR reason = $5)`), s.Name, s.Revision, s.Disable, c.revise(), ReasonPortal)
 	return tag.RowsAffected() > 0, err
 }
 

@@ -8,6 +8,9 @@ import (
 // turnsEach is less than the listener's connections to Postgres, so that one tenant can't hold them all.
 const turnsEach = 3
 
+// mostMembers bounds the memory that a tenant's waiting requests hold.
+const mostMembers = 32
+
 // turns has each tenant's further requests wait.
 type turns struct {
 	mu     sync.Mutex
@@ -19,9 +22,13 @@ type queue struct {
 	members int // served or waiting
 }
 
-// take waits for a turn. It fails only if ctx ends first.
+// take waits for a turn. It fails if too many wait already, or ctx ends first.
 func (t *turns) take(ctx context.Context, tenant string) (leave func(), ok bool) {
-	served := t.count(tenant, 1)
+	served, members := t.count(tenant, 1)
+	if members > mostMembers {
+		t.count(tenant, -1)
+		return nil, false
+	}
 	select {
 	case served <- struct{}{}:
 		return func() {
@@ -34,7 +41,7 @@ func (t *turns) take(ctx context.Context, tenant string) (leave func(), ok bool)
 	}
 }
 
-func (t *turns) count(tenant string, members int) chan struct{} {
+func (t *turns) count(tenant string, change int) (served chan struct{}, members int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.queues == nil {
@@ -45,8 +52,8 @@ func (t *turns) count(tenant string, members int) chan struct{} {
 		q = &queue{served: make(chan struct{}, turnsEach)}
 		t.queues[tenant] = q
 	}
-	if q.members += members; q.members == 0 {
+	if q.members += change; q.members == 0 {
 		delete(t.queues, tenant)
 	}
-	return q.served
+	return q.served, q.members
 }

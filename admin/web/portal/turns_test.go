@@ -25,3 +25,11 @@ func TestOneTenantsRequestsDoNotHoldUpAnothers(t *testing.T) {
 	}
 	require.Empty(t, all.queues)
 }
+
+func TestATenantsQueueHasAnEnd(t *testing.T) {
+	var all turns
+	all.count("busy", mostMembers)
+	_, ok := all.take(t.Context(), "busy")
+	require.False(t, ok)
+	require.Equal(t, mostMembers, all.queues["busy"].members)
+}
