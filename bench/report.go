@@ -33,7 +33,7 @@ func report(w io.Writer, size float64, rows []row) (missed int) {
 		if _, ok := summarize(r.ours, rate); ok {
 			listed = append(listed, rateFigures...)
 			rates = append(rates, []string{title, number(float64(r.deliveries)), r.pair(rate), r.ratio(rate),
-				r.pair(senderCPU, postgresCPU), r.pair(wal), r.pair(memory), verdict(r, rateFigures...)})
+				r.pair(senderCPU, postgresCPU, receiverCPU), r.pair(wal), r.pair(memory), verdict(r, rateFigures...)})
 			title = name
 		}
 		if _, ok := summarize(r.ours, p50); ok {
@@ -52,7 +52,7 @@ func report(w io.Writer, size float64, rows []row) (missed int) {
 		}
 	}
 	_, _ = fmt.Fprintf(w, "\nAt %g× the usual size. Of two figures, the first is the relay's.\n", size)
-	table(w, rates, "Scenario", "Count", "A second", "Better", "CPU each, µs: sender + Postgres", "WAL each, B", "Peak MiB", "Targets")
+	table(w, rates, "Scenario", "Count", "A second", "Better", "CPU each, µs: sender + Postgres + receiver", "WAL each, B", "Peak MiB", "Targets")
 	table(w, latencies, "Commit to arrival", "Events a second", "p50, ms", "Better", "p99, ms", "Better", "Targets")
 	table(w, others, "Scenario", "Figure", "Value", "Better", "Target")
 	return missed

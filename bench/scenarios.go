@@ -10,6 +10,7 @@ import (
 
 var (
 	small   = target{figure: memory, under: 64}
+	roomy   = target{figure: memory, under: 128} // for 10,000 endpoints
 	thrifty = target{figure: wal, times: 5}
 	prompt  = []target{{figure: p50, times: 2}, {figure: p99, times: 2}}
 )
@@ -31,6 +32,8 @@ var scenarios = []scenario{
 		river: "backlog", latency: steady{2000, 100}, targets: append(usual(3.5), target{figure: rate, times: 5, goal: true})},
 	{name: "scraped", about: "metrics scraped each second", work: workload{scraped: true},
 		baseline: "backlog", rounds: 7, targets: []target{{figure: rate, times: 0.97}, small}},
+	{name: "browsed", about: "the same, and four pages opened a second", work: workload{scraped: true}, run: (*trial).browsed,
+		baseline: "backlog", targets: []target{{figure: rate, times: 0.9}, small}},
 	{name: "traced", about: "a span for every attempt", run: (*trial).traced,
 		baseline: "backlog", targets: []target{small}},
 	{name: "fan-out", about: "each event to ten endpoints", work: workload{events: 2000, fanOut: 10},
@@ -40,10 +43,10 @@ var scenarios = []scenario{
 	{name: "first-start", about: "the backlog is read from the table", run: (*trial).firstStart,
 		river: "backlog", targets: faster(2, small)},
 	{name: "tenants", about: "10,000 tenants, an endpoint each", work: workload{tenants: 10_000},
-		river: "backlog", latency: steady{1000, 1}, targets: usual(2)},
+		river: "backlog", latency: steady{1000, 1}, targets: append(faster(2, roomy), prompt...)},
 	{name: "history", about: "10,000 tenants, with 50 times as many old attempts", work: workload{tenants: 10_000},
 		run: (*trial).history, baseline: "tenants", rounds: 1,
-		targets: []target{{figure: rate, times: 0.9}, {figure: answerTime, under: 200}, {figure: scrapeTime, under: 200}, {figure: healTime, under: 60}, small}},
+		targets: []target{{figure: rate, times: 0.9}, {figure: answerTime, under: 200}, {figure: scrapeTime, under: 200}, {figure: healTime, under: 60}, roomy}},
 	{name: "hot-key", about: "one key, and one worker for River", work: workload{events: 10_000, keys: 1, workers: 1},
 		river: "hot-key", latency: steady{200, 1}, targets: usual(3)},
 

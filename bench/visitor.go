@@ -19,6 +19,7 @@ const adminToken = "the-benchmarks-own-admin-token"
 type visitor struct {
 	base   string
 	client *http.Client
+	home   string // of the portal that it has entered
 }
 
 // visit finds a listener by the message with which the relay logs its address.
@@ -31,7 +32,7 @@ func (t *trial) visit(ctx context.Context, message string) (*visitor, error) {
 		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == message {
 			jar, err := cookiejar.New(nil)
 			stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-			return &visitor{"http://" + entry.Address, &http.Client{Jar: jar, CheckRedirect: stay}}, err
+			return &visitor{base: "http://" + entry.Address, client: &http.Client{Jar: jar, CheckRedirect: stay}}, err
 		}
 	}
 	return nil, fmt.Errorf("the relay's log no longer holds %q", message)
