@@ -43,7 +43,7 @@ func (v *Verdict) is(verdict, code, format string, args ...any) {
 func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // verdicts gives one for each endpoint of the audience, and for each removed one that the trail names.
-func (in *inquiry) verdicts(audience store.Audience) []Verdict {
+func (in *inquiry) verdicts() []Verdict {
 	type identity struct {
 		name    string
 		removed bool
@@ -55,7 +55,7 @@ func (in *inquiry) verdicts(audience store.Audience) []Verdict {
 		}
 		return found[id]
 	}
-	for _, row := range audience.Endpoints {
+	for _, row := range in.audience.Endpoints {
 		rows[row.Name] = row
 		at(identity{name: row.Name})
 	}
@@ -78,7 +78,7 @@ func (in *inquiry) verdicts(audience store.Audience) []Verdict {
 		}
 	}
 
-	j := judge{inquiry: in, missedFrom: audience.MissedFrom, subject: endpoint.Subject{Event: in.Event}, routes: map[[2]string]parsedRoute{}}
+	j := judge{inquiry: in, subject: endpoint.Subject{Event: in.Event}, routes: map[[2]string]parsedRoute{}}
 	verdicts := make([]Verdict, 0, len(found))
 	for _, v := range found {
 		if row := rows[v.Endpoint]; !in.byRecord(v, row) {

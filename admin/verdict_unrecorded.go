@@ -9,9 +9,8 @@ import (
 // nothing about an endpoint that it passes over, so this routes the event again, by the settings of today.
 type judge struct {
 	*inquiry
-	missedFrom map[string]int64
-	subject    endpoint.Subject
-	routes     map[[2]string]parsedRoute // by types and filter, which many endpoints share
+	subject endpoint.Subject
+	routes  map[[2]string]parsedRoute // by types and filter, which many endpoints share
 }
 
 type parsedRoute struct {
@@ -32,7 +31,7 @@ func (j *judge) withoutRecord(v *Verdict, row store.Endpoint) {
 		marks = j.cp.Adopted
 	}
 	later := row.Name != endpoint.DefaultName && row.CreatedAt.After(created)
-	missedFrom, missing := j.missedFrom[row.Name]
+	missedFrom, missing := j.audience.MissedFrom[row.Name]
 	// All of an event's deliveries are recorded in one commit.
 	read := j.CaughtUp || len(j.Unfinished)+len(j.Attempts)+len(j.Discards) > 0 || j.cp.SameXIDs && j.Writer < marks.Horizon
 	switch {
@@ -87,6 +86,10 @@ func (j *judge) passesOver(v *Verdict, row store.Endpoint) bool {
 	if !route.Subscribes(j.Event) {
 		v.is("not_subscribed", "type", "its types are %s", row.Types)
 		return true
+	}
+	if route.Filter != nil && j.cut {
+		j.filterLacksPayload = true
+		return false
 	}
 	if takes, _ := route.Takes(&j.subject); !takes {
 		v.is("not_subscribed", "filter", "its filter is false: %s", row.Filter)

@@ -64,13 +64,18 @@ func scanTables(ctx context.Context, pool *pgxpool.Pool, tables []Table, selecti
 	return at, err
 }
 
-func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID int64, s Selection, emit func([]Item, int64) error) error {
-	var selected [fieldCount]string
+// selected spells each field for a query.
+func (t *Table) selected(idOnly bool) (selected [fieldCount]string) {
 	for f, name := range t.columns {
-		if selected[f] = "NULL"; name != "" && (!s.IDsOnly || field(f) == fieldID) {
+		if selected[f] = "NULL"; name != "" && (!idOnly || field(f) == fieldID) {
 			selected[f] = quote(name)
 		}
 	}
+	return selected
+}
+
+func (t *Table) scan(ctx context.Context, tx pgx.Tx, nextXID int64, s Selection, emit func([]Item, int64) error) error {
+	selected := t.selected(s.IDsOnly)
 	where, args := t.Where(s, nextXID, s.FromXID)
 	// Only row addresses are sorted, so that payloads never fill the server's temporary files.
 	query := fmt.Sprintf(`

@@ -80,17 +80,19 @@ func (s *Store) Trail(ctx context.Context, eventID string) (t Trail, err error) 
 	return t, err
 }
 
-// Parcel reads the relay's copy of an event. It is nil if there is no longer one.
-func (s *Store) Parcel(ctx context.Context, id int64, eventID string) (*event.Event, error) {
-	e := &event.Event{ID: eventID}
-	err := s.tx(ctx, "read the event's parcel", func(ctx context.Context, tx pgx.Tx) error {
-		return tx.QueryRow(ctx, s.sql(`SELECT created_at, deliver_at, type, key, tenant, problem, headers, payload FROM {schema}.parcels WHERE id = $1`), id).
-			Scan((*zeronull.Timestamptz)(&e.CreatedAt), (*zeronull.Timestamptz)(&e.DeliverAt), &e.Type, &e.Key, &e.Tenant, &e.Problem, &e.Headers, &e.Payload)
+// Parcel reads the relay's copy of an event, with the first payloadBytes of a payload of that size. It is nil if there is no longer one.
+func (s *Store) Parcel(ctx context.Context, id int64, eventID string, payloadBytes int) (e *event.Event, size int, err error) {
+	e = &event.Event{ID: eventID}
+	err = s.tx(ctx, "read the event's parcel", func(ctx context.Context, tx pgx.Tx) error {
+		return tx.QueryRow(ctx, s.sql(`
+			SELECT created_at, deliver_at, type, key, tenant, problem, headers, substring(payload FOR $2::int), length(payload)
+			FROM {schema}.parcels WHERE id = $1`), id, payloadBytes).
+			Scan((*zeronull.Timestamptz)(&e.CreatedAt), (*zeronull.Timestamptz)(&e.DeliverAt), &e.Type, &e.Key, &e.Tenant, &e.Problem, &e.Headers, &e.Payload, &size)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, nil
+		return nil, 0, nil
 	}
-	return e, err
+	return e, size, err
 }
 
 // Erased reports whether an erasure covers the event, which this transaction wrote.

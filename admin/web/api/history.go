@@ -58,10 +58,10 @@ type showEventInput struct {
 }
 
 func (s *server) showEvent(ctx context.Context, in *showEventInput) (admin.EventDetail, error) {
-	e, err := s.Admin.ShowEvent(ctx, admin.ShowEvent{ID: in.ID, Endpoint: in.Endpoint, Payload: in.Payload})
-	if e.Payload != nil && len(*e.Payload) > maxPayload {
+	e, err := s.Admin.ShowEvent(ctx, admin.ShowEvent{ID: in.ID, Endpoint: in.Endpoint, Payload: in.Payload, Most: maxPayload})
+	if e.PayloadSize > maxPayload {
 		return admin.EventDetail{}, &admin.Invalid{Field: "payload", Err: fmt.Errorf(
-			"has %d bytes, and the API gives at most %d: read it with `outbox-relay events show --payload`", len(*e.Payload), maxPayload)}
+			"has %d bytes, and the API gives at most %d: read it with `outbox-relay events show --payload`", e.PayloadSize, maxPayload)}
 	}
 	if roleOf(ctx) < web.Operator {
 		e.Headers = nil // they may hold a receiver's credentials

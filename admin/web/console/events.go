@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web"
@@ -75,15 +76,13 @@ func (o outcome) CanReplay() bool {
 func (v *visit) event() (err error) {
 	ctx := v.r.Context()
 	p := eventPage{Only: v.query("endpoint")}
-	if p.EventDetail, err = v.Admin.ShowEvent(ctx, admin.ShowEvent{ID: v.r.PathValue("id"), Endpoint: p.Only, Payload: true}); err != nil {
+	if p.EventDetail, err = v.Admin.ShowEvent(ctx, admin.ShowEvent{ID: v.r.PathValue("id"), Endpoint: p.Only, Payload: true, Most: mostPayload + utf8.UTFMax}); err != nil {
 		return err
 	}
 	if v.role < web.Operator {
 		p.Headers = nil // they may hold credentials
 	}
-	if p.Payload != nil {
-		p.Size = int64(len(*p.Payload))
-	}
+	p.Size = int64(p.PayloadSize)
 	p.Large, p.Unlisted = p.Size > mostPayload, p.OtherEndpoints+max(0, len(p.Endpoints)-mostVerdicts)
 	for _, verdict := range p.Endpoints[:min(len(p.Endpoints), mostVerdicts)] {
 		if verdict.Verdict == "not_subscribed" {
@@ -99,7 +98,7 @@ func (v *visit) event() (err error) {
 		}
 		p.Outcomes = append(p.Outcomes, o)
 	}
-	// Each refresh reads the whole payload.
+	// At each refresh, Postgres would read the whole payload.
 	v.page.Live = !p.Large
 	return v.show(http.StatusOK, "event", "Event "+p.ID, p)
 }
