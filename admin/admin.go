@@ -20,18 +20,28 @@ type Admin struct {
 	// shared is true in a server. There, lookups has an element while an event is being read.
 	shared  bool
 	lookups chan struct{}
+
+	overview *recent[Overview]
+	overdue  *recent[[]string]
 }
 
 // Open prepares to connect to the target.
 func Open(target setup.Target) (*Admin, error) {
 	st, err := store.Open(target.DatabaseURL, target.Schema, "outbox-relay command", 2)
-	return &Admin{target: target, latest: func() setup.Target { return target }, store: st}, err
+	return newAdmin(func() setup.Target { return target }, st, false), err
 }
 
 // OpenShared is Open for a server, whose requests share a few connections that close when they are idle.
 func OpenShared(latest func() setup.Target) (*Admin, error) {
 	st, err := store.OpenOnDemand(func() string { return latest().DatabaseURL }, latest().Schema, "outbox-relay admin", 4)
-	return &Admin{target: latest(), latest: latest, store: st, shared: true, lookups: make(chan struct{}, 1)}, err
+	return newAdmin(latest, st, true), err
+}
+
+func newAdmin(latest func() setup.Target, st *store.Store, shared bool) *Admin {
+	return &Admin{
+		target: latest(), latest: latest, store: st, shared: shared,
+		lookups: make(chan struct{}, 1), overview: newRecent[Overview](), overdue: newRecent[[]string](),
+	}
 }
 
 // Close releases the connections.

@@ -25,6 +25,8 @@ type Overview struct {
 const (
 	mostAttention = 10
 	recentMinutes = 5
+	// overdueEvery is short beside late. The search is the one part that grows with the number of endpoints that have work.
+	overdueEvery = 20 * time.Second
 	// These make a concern. docs/console.md lists them.
 	muchLag          = 256 << 20
 	fewFailures      = 10
@@ -32,13 +34,21 @@ const (
 	healIsRecentTill = 24 * time.Hour
 )
 
-// Overview takes about the same time however much work and history there is.
-func (a *Admin) Overview(ctx context.Context) (o Overview, err error) {
+// Overview takes about the same time however much work and history there is. It may be one that was read up to maxAge ago.
+func (a *Admin) Overview(ctx context.Context, maxAge time.Duration) (Overview, error) {
+	return a.overview.get(ctx, maxAge, a.readOverview)
+}
+
+func (a *Admin) readOverview(ctx context.Context) (o Overview, err error) {
 	o.Status, err = a.status(ctx, func(ctx context.Context) (store.Status, error) { return a.store.RoughStatus(ctx, CountedAlone) })
 	if err != nil {
 		return o, err
 	}
-	rows, err := a.store.NeedingAttention(ctx, late, mostAttention)
+	overdue, err := a.overdue.get(ctx, overdueEvery, func(ctx context.Context) ([]string, error) { return a.store.Overdue(ctx, late, mostAttention) })
+	if err != nil {
+		return o, err
+	}
+	rows, err := a.store.NeedingAttention(ctx, overdue, late, mostAttention)
 	if err != nil {
 		return o, err
 	}

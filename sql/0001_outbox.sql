@@ -274,13 +274,22 @@ CREATE TABLE {schema}.heals (
     recovered   bigint
 );
 
+-- Counting rows is several times faster than reading a column of each, so pending is
+-- a difference, and the oldest is found by hopping from one endpoint's first to the next's.
 CREATE VIEW {schema}.status AS
 SELECT
     (SELECT greatest(0, CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END
                         - s.confirmed_flush_lsn)::bigint
      FROM pg_replication_slots s JOIN {schema}.checkpoint c ON c.slot = s.slot_name
      WHERE s.database = current_database()) AS lag_bytes,
-    count(*) FILTER (WHERE state = 'pending') AS pending,
-    count(*) FILTER (WHERE state = 'dead') AS dead,
-    min(next_attempt_at) FILTER (WHERE state = 'pending' AND NOT blocked AND next_attempt_at <= now()) AS oldest_due_at
-FROM {schema}.deliveries;
+    (SELECT count(*) FROM {schema}.deliveries) - dead AS pending,
+    dead,
+    (WITH RECURSIVE e AS (
+        (SELECT endpoint, next_attempt_at FROM {schema}.deliveries WHERE state = 'pending' AND NOT blocked
+         ORDER BY endpoint, next_attempt_at LIMIT 1)
+        UNION ALL
+        SELECT next.* FROM e, LATERAL (
+            SELECT endpoint, next_attempt_at FROM {schema}.deliveries WHERE state = 'pending' AND NOT blocked AND endpoint > e.endpoint
+            ORDER BY endpoint, next_attempt_at LIMIT 1) next)
+     SELECT min(next_attempt_at) FROM e WHERE next_attempt_at <= now()) AS oldest_due_at
+FROM (SELECT (SELECT count(*) FROM {schema}.deliveries WHERE state = 'dead') AS dead OFFSET 0) once;

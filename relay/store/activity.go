@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -78,13 +80,16 @@ func (s *Store) Activity(ctx context.Context, n int, length time.Duration) ([]Ac
 		for i := range periods {
 			periods[i].Start = end.Add(time.Duration(i-n) * length)
 		}
-		rows, _ := tx.Query(ctx, s.sql(`SELECT minute, attempts, failures, latency FROM {schema}.activity WHERE minute >= $1 AND minute < $2`),
-			periods[0].Start, end)
-		var minute Activity
-		var latency []int64
-		_, err := pgx.ForEachRow(rows, []any{&minute.Start, &minute.Attempts, &minute.Failures, &latency}, func() error {
-			copy(minute.Latency[:], latency)
-			periods[minute.Start.Sub(periods[0].Start)/length].Add(minute)
+		var sums []string
+		for i := range len(LatencyBounds) + 1 {
+			sums = append(sums, fmt.Sprintf("sum(latency[%d])", i+1))
+		}
+		rows, _ := tx.Query(ctx, s.sql(`
+			SELECT date_bin($3, minute, $1), sum(attempts)::bigint, sum(failures)::bigint, ARRAY[`+strings.Join(sums, ", ")+`]::bigint[]
+			FROM {schema}.activity WHERE minute >= $1 AND minute < $2 GROUP BY 1`), periods[0].Start, end, length)
+		var sum Activity
+		_, err := pgx.ForEachRow(rows, []any{&sum.Start, &sum.Attempts, &sum.Failures, &sum.Latency}, func() error {
+			periods[sum.Start.Sub(periods[0].Start)/length].Add(sum)
 			return nil
 		})
 		return err

@@ -102,8 +102,7 @@ func (s *Store) groups(ctx context.Context, tx pgx.Tx) (map[Group]GroupCensus, e
 // CountAll counts every delivery.
 func (s *Store) CountAll(ctx context.Context) (c Counts, err error) {
 	err = s.tx(ctx, "count the deliveries", func(ctx context.Context, tx pgx.Tx) error {
-		// A scan of a large table spares the server's cache, and one backend is enough.
-		_, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = on; SET LOCAL max_parallel_workers_per_gather = 0`)
+		_, err := tx.Exec(ctx, countingScan)
 		if err == nil {
 			c, err = s.count(ctx, tx, `{schema}.deliveries`)
 		}

@@ -44,6 +44,15 @@ func (s *Store) ListEndpoints(ctx context.Context, q EndpointQuery) ([]Listing, 
 		ORDER BY name LIMIT $6`, q.Name, q.Tenant, q.State, q.WithProblem, q.After, q.Limit, q.Failing, q.Search)
 }
 
+func (s *Store) listings(ctx context.Context, query string, args ...any) (page []Listing, err error) {
+	err = s.tx(ctx, "list the endpoints", func(ctx context.Context, tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, s.sql(query), args...)
+		page, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Listing])
+		return err
+	})
+	return page, err
+}
+
 const listingColumns = `id, name, url, dialect, tenant, state, reason, problem, settings, created_at, disabled_at, failing_since`
 
 // EndpointCounts counts the endpoints.
@@ -78,7 +87,7 @@ func (s *Store) countEndpoints(ctx context.Context, tx pgx.Tx) (c EndpointCounts
 		SELECT count(*) FILTER (WHERE state = 'active'), count(*) FILTER (WHERE state = 'paused'), count(*) FILTER (WHERE state = 'disabled'),
 			count(failing_since) FILTER (WHERE state = 'active'), count(*) FILTER (WHERE problem <> '')
 		FROM {schema}.endpoints`)).Scan(&c.Active, &c.Paused, &c.Disabled, &c.Failing, &c.WithProblem)
-	if err != nil {
+	if c.Problems = []EndpointProblem{}; err != nil || c.WithProblem == 0 {
 		return c, err
 	}
 	rows, _ := tx.Query(ctx, s.sql(`SELECT problem, count(*), min(name) FROM {schema}.endpoints WHERE problem <> '' GROUP BY 1 ORDER BY 2 DESC, 3 LIMIT 5`))

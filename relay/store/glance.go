@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
@@ -36,12 +34,8 @@ func (s *Store) NextDue(ctx context.Context, name string, after event.Mark, limi
 
 // RoughStatus is Status with counts that stop at most, and with no OldestDueAt.
 func (s *Store) RoughStatus(ctx context.Context, most int) (Status, error) {
-	return s.status(ctx, `(SELECT (SELECT `+lagBytes+`) AS lag_bytes, `+workUpTo(most, "true")+`, NULL::timestamptz AS oldest_due_at) rough`)
+	return s.status(ctx, "", `(SELECT lag_bytes, `+workUpTo(most, "true")+`, NULL::timestamptz AS oldest_due_at FROM {schema}.status) rough`)
 }
-
-// lagBytes is as in the status view, which can't be read without counting every delivery.
-const lagBytes = `greatest(0, CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - confirmed_flush_lsn)::bigint
-	FROM pg_replication_slots JOIN {schema}.checkpoint ON slot = slot_name WHERE database = current_database()`
 
 // RoughWork finds the work of these endpoints, with counts that stop at most.
 func (s *Store) RoughWork(ctx context.Context, names []string, most int) (map[string]Work, error) {
@@ -57,41 +51,38 @@ func (s *Store) RoughWork(ctx context.Context, names []string, most int) (map[st
 	})
 }
 
-// hop selects the first delivery of each endpoint from an index, at one probe each.
-func hop(name, condition, order string) string {
-	first := `SELECT endpoint, ` + order + ` FROM {schema}.deliveries WHERE ` + condition
-	only := ` ORDER BY endpoint, ` + order + ` LIMIT 1)`
-	return name + ` AS ((` + first + only + ` UNION ALL SELECT next.* FROM ` + name + ` previous, LATERAL (` + first + ` AND endpoint > previous.endpoint` + only + ` next)`
+// firstDead makes dead the endpoints that have dead deliveries, as nextDue does for the pending.
+const firstDead = `WITH RECURSIVE dead AS (
+	(SELECT endpoint FROM {schema}.deliveries WHERE state = 'dead' ORDER BY endpoint LIMIT 1)
+	UNION ALL
+	SELECT next.* FROM dead, LATERAL (
+		SELECT endpoint FROM {schema}.deliveries WHERE state = 'dead' AND endpoint > dead.endpoint ORDER BY endpoint LIMIT 1) next)`
+
+// Overdue names up to limit active endpoints that have a delivery which has been due for longer than late.
+// It looks at every endpoint that has pending ones.
+func (s *Store) Overdue(ctx context.Context, late time.Duration, limit int) ([]string, error) {
+	return column[string](ctx, s, "look for overdue deliveries", nextDue+` SELECT endpoint FROM e
+		WHERE next_attempt_at < now() - $1::interval AND (SELECT state FROM {schema}.endpoints WHERE name = endpoint) = 'active' LIMIT $2`, late, limit)
 }
 
-// NeedingAttention lists up to limit endpoints, the worst first: those that can't be sent to, are failing,
-// are active with a delivery that has been due for longer than late, are disabled, have dead deliveries or are paused.
-func (s *Store) NeedingAttention(ctx context.Context, late time.Duration, limit int) ([]Listing, error) {
-	return s.listings(ctx, `
-		WITH RECURSIVE `+hop("due", `state = 'pending' AND NOT blocked`, "next_attempt_at")+`, `+hop("dead", `state = 'dead'`, "parcel")+`,
+// NeedingAttention lists up to limit endpoints, the worst first: those that can't be sent to,
+// are failing, were overdue and still are, are disabled, have dead deliveries or are paused.
+func (s *Store) NeedingAttention(ctx context.Context, overdue []string, late time.Duration, limit int) ([]Listing, error) {
+	return s.listings(ctx, firstDead+`,
 		troubled AS MATERIALIZED (
 			SELECT name, CASE WHEN problem <> '' THEN 1 WHEN state = 'active' THEN 2 WHEN state = 'disabled' THEN 4 ELSE 6 END AS rank
 			FROM {schema}.endpoints WHERE problem <> '' OR state <> 'active' OR failing_since IS NOT NULL),
 		ranked AS (
 			(SELECT name, rank FROM troubled ORDER BY rank, name LIMIT $2)
-			UNION ALL (SELECT endpoint, 3 FROM due WHERE next_attempt_at < now() - $1::interval
-				AND (SELECT state FROM {schema}.endpoints WHERE name = endpoint) = 'active' LIMIT $2)
+			UNION ALL SELECT name, 3 FROM {schema}.endpoints WHERE name = ANY ($3) AND state = 'active' AND now() - $1::interval > (
+				SELECT min(next_attempt_at) FROM {schema}.deliveries WHERE endpoint = name AND state = 'pending' AND NOT blocked)
 			UNION ALL (SELECT endpoint, 5 FROM dead LIMIT $2))
 		SELECT `+listingColumns+` FROM (SELECT name, min(rank) AS rank FROM ranked GROUP BY name) worst JOIN {schema}.endpoints USING (name)
-		ORDER BY rank, name LIMIT $2`, late, limit)
+		ORDER BY rank, name LIMIT $2`, late, limit, overdue)
 }
 
 // WithDead lists the first endpoints, by name, that have dead deliveries.
 func (s *Store) WithDead(ctx context.Context, limit int) ([]Listing, error) {
-	return s.listings(ctx, `WITH RECURSIVE `+hop("dead", `state = 'dead'`, "parcel")+`
+	return s.listings(ctx, firstDead+`
 		SELECT `+listingColumns+` FROM (SELECT endpoint FROM dead LIMIT $1) found JOIN {schema}.endpoints ON name = endpoint ORDER BY name`, limit)
-}
-
-func (s *Store) listings(ctx context.Context, query string, args ...any) (page []Listing, err error) {
-	err = s.tx(ctx, "list the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, s.sql(query), args...)
-		page, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Listing])
-		return err
-	})
-	return page, err
 }

@@ -58,6 +58,26 @@ func (s *Store) ListDeliveries(ctx context.Context, name string, dead bool, afte
 		return s.unfinished(ctx, `state = 'dead' AND ($2::bigint = 0 OR (dead_since, parcel, endpoint) < ($1, $2, $3))
 			ORDER BY dead_since DESC, parcel DESC, endpoint DESC LIMIT $4`, time.UnixMicro(after.Micros), after.N, after.ID, limit)
 	}
-	return s.unfinished(ctx, `($1 = '' OR endpoint = $1) AND ($2::bigint = 0 OR (parcel, endpoint) < ($2, $3))
-		ORDER BY parcel DESC, endpoint DESC LIMIT $4`, name, after.N, after.ID, limit)
+	parcels, err := s.fewParcels(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return s.unfinished(ctx, `($1 = '' OR endpoint = $1) AND ($5::bigint[] IS NULL OR parcel = ANY ($5))
+		AND ($2::bigint = 0 OR (parcel, endpoint) < ($2, $3))
+		ORDER BY parcel DESC, endpoint DESC LIMIT $4`, name, after.N, after.ID, limit, parcels)
+}
+
+// fewParcels lists the parcels of an endpoint's deliveries. It is nil if there are many, or no name.
+// No index has an endpoint's rows by age, and a few are slow to find among everyone's.
+func (s *Store) fewParcels(ctx context.Context, name string) ([]int64, error) {
+	const few, rows = 2000, `SELECT parcel FROM {schema}.deliveries WHERE endpoint = $1`
+	if name == "" {
+		return nil, nil
+	}
+	parcels, err := column[int64](ctx, s, "list the deliveries", rows+` AND state = 'pending' AND NOT blocked
+		UNION ALL `+rows+` AND seq IS NOT NULL AND blocked UNION ALL `+rows+` AND state = 'dead' LIMIT $2`, name, few+1)
+	if len(parcels) > few {
+		return nil, err
+	}
+	return parcels, err
 }

@@ -118,15 +118,15 @@ type Audience struct {
 func (s *Store) Audience(ctx context.Context, names []string, tenant *string, few int) (a Audience, err error) {
 	a.MissedFrom = map[string]int64{}
 	err = s.tx(ctx, "read the endpoints", func(ctx context.Context, tx pgx.Tx) error {
-		// All of them are counted, and there are only thousands.
-		if _, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = on`); err != nil {
+		// A bitmap joins the index of names to that of tenants.
+		if _, err := tx.Exec(ctx, countingScan+`; SET LOCAL enable_bitmapscan = on`); err != nil {
 			return err
 		}
 		const concerned = `(name = ANY ($1) OR $2::text IS NOT NULL AND (tenant IS NULL OR tenant = $2))`
 		err := tx.QueryRow(ctx, s.sql(`
-			SELECT count(*) FILTER (WHERE `+concerned+` IS NOT TRUE),
-				coalesce(json_object_agg(name, coalesce(missed_xid, 0)) FILTER (WHERE disabled_at IS NOT NULL AND `+concerned+`), '{}')
-			FROM {schema}.endpoints`), names, tenant).Scan(&a.Others, &a.MissedFrom)
+			SELECT (SELECT count(*) FROM {schema}.endpoints) - count(*),
+				coalesce(json_object_agg(name, coalesce(missed_xid, 0)) FILTER (WHERE disabled_at IS NOT NULL), '{}')
+			FROM {schema}.endpoints WHERE `+concerned), names, tenant).Scan(&a.Others, &a.MissedFrom)
 		if err != nil {
 			return err
 		}

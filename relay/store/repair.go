@@ -110,6 +110,10 @@ func (r *Repair) Count(ctx context.Context, s Scope) (pending, dead int64, err e
 // CountDeliveries counts some of an endpoint's deliveries by their state.
 func (s *Store) CountDeliveries(ctx context.Context, name string, scope Scope) (pending, dead int64, err error) {
 	err = s.tx(ctx, "count the deliveries", func(ctx context.Context, tx pgx.Tx) error {
+		// Where vacuum is behind, a bitmap visits each page of a large backlog only once.
+		if _, err := tx.Exec(ctx, `SET LOCAL enable_bitmapscan = on`); err != nil {
+			return err
+		}
 		// In three parts, each of which has an index.
 		count := func(where string) string { return `(SELECT count(*) ` + scope.scoped() + ` AND ` + where + `)` }
 		return tx.QueryRow(ctx, s.sql(`SELECT `+count(`state = 'pending' AND NOT blocked`)+` + `+count(`seq IS NOT NULL AND blocked`)+

@@ -55,11 +55,19 @@ type Heal struct {
 }
 
 // Status reads the status. It needs no running relay.
-func (s *Store) Status(ctx context.Context) (Status, error) { return s.status(ctx, `{schema}.status`) }
+func (s *Store) Status(ctx context.Context) (Status, error) {
+	return s.status(ctx, countingScan, `{schema}.status`)
+}
 
-// status takes the columns of the status view from figures.
-func (s *Store) status(ctx context.Context, figures string) (st Status, err error) {
+// countingScan lets a count read a whole table, which beats an index wherever vacuum is behind. One backend is enough.
+const countingScan = `SET LOCAL enable_seqscan = on; SET LOCAL max_parallel_workers_per_gather = 0`
+
+// status takes the columns of the status view from figures, after changing the planner's settings.
+func (s *Store) status(ctx context.Context, settings, figures string) (st Status, err error) {
 	err = s.tx(ctx, "read the status", func(ctx context.Context, tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, settings); err != nil {
+			return err
+		}
 		var held bool
 		var leader Leader
 		var waiting Waiting

@@ -35,7 +35,12 @@ type overviewPage struct {
 }
 
 func (v *visit) overview() error {
-	o, err := v.Admin.Overview(v.r.Context())
+	// Open tabs share a reading. One who has just arrived may have changed something.
+	var maxAge time.Duration
+	if ui.IsRefresh(v.r) {
+		maxAge = 2500 * time.Millisecond
+	}
+	o, err := v.Admin.Overview(v.r.Context(), maxAge)
 	if err != nil {
 		return err
 	}
