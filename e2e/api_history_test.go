@@ -75,10 +75,13 @@ func apiRepairs(t *testing.T, w *harness.World, c, other *apiClient) {
 	require.Len(t, r.Requests(), 3+2+3)
 
 	require.JSONEq(t, w.Must("erase", "--tenant=mend", "--dry-run", "--json"), c.ok("POST /erase", `{"tenant": "mend", "dry_run": true}`))
+	requireProblem(t, c.do("POST /endpoints/mend/discard", `{"event": "mend-1"}`), http.StatusNotFound)
+	require.Contains(t, c.ok("GET /jobs", ""), "mend-1")
 	require.EqualValues(t, 3, apiResult[admin.Erased](c, "POST /erase", `{"tenant": "mend"}`).Events)
 	requireProblem(t, c.do("GET /events/mend-1", ""), http.StatusNotFound)
 	c.ok("POST /erase", `{"key": "alice@example.com"}`)
 	require.NotContains(t, c.ok("GET /jobs", "")+c.Log(), "alice")
+	require.NotContains(t, c.ok("GET /jobs", ""), "mend-1")
 
 	done := harness.Values[any](w, `SELECT id FROM outbox.jobs WHERE state = $1 ORDER BY started_at DESC`, store.JobDone)
 	require.Equal(t, done, apiPages(other, "/jobs?state=done", "jobs", "id"))

@@ -111,8 +111,10 @@ func (e *Erase) deleteDeliveries(ctx context.Context, parcels []int64, endpoints
 }
 
 func (c *Change) deleteHistory(ctx context.Context, ids []string) error {
+	// A replay or a discard that was refused has its event's id in quotes.
 	_, err := c.Exec(ctx, c.sql(`
-		WITH discards AS (DELETE FROM {schema}.discards WHERE event_id = ANY ($1))
+		WITH discards AS (DELETE FROM {schema}.discards WHERE event_id = ANY ($1)),
+			jobs AS (DELETE FROM {schema}.jobs WHERE state = 'failed' AND split_part(error, '"', 2) = ANY ($1))
 		DELETE FROM {schema}.attempts WHERE event_id = ANY ($1)`), ids)
 	return err
 }
