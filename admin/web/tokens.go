@@ -19,7 +19,7 @@ const (
 	Operator      // does everything
 )
 
-// Tokens shows only digests, which are of one length to compare and can't be logged by mistake.
+// Tokens are compared as digests, which are of one length. No field of it prints a token.
 type Tokens struct {
 	admin, read []byte
 	// root is slow to derive, since whoever holds a link or a session can test guesses at the admin token against its signature.
@@ -29,7 +29,8 @@ type Tokens struct {
 // NewTokens takes the admin token and the read-only one, which may be empty.
 func NewTokens(admin, read string) Tokens {
 	return Tokens{digest(admin), digest(read), sync.OnceValue(func() []byte {
-		key, err := pbkdf2.Key(sha256.New, admin, []byte("outbox-relay admin token"), 600_000, sha256.Size)
+		// About 40 ms, which the first page can bear.
+		key, err := pbkdf2.Key(sha256.New, admin, []byte("outbox-relay admin token"), 200_000, sha256.Size)
 		if err != nil {
 			panic(err) // only for key and salt lengths other than these
 		}

@@ -33,7 +33,7 @@ func TestTheSlowKeyIsMadeOnceForEachToken(t *testing.T) {
 	tokens := FollowTokens(func() (string, string) { return token, "" })
 	root := tokens().root()
 	// From Python's hashlib.pbkdf2_hmac.
-	assert.Equal(t, "bed7f4d64bb2327ad4913fb1e1a122055ac6150071ab41f0ff7c5cb71677fea2", hex.EncodeToString(root))
+	assert.Equal(t, "eba0778da051a2006f4503549d15218f7c0eecb41ab7375e14f6a855bbb2fb5d", hex.EncodeToString(root))
 	assert.Same(t, &root[0], &tokens().root()[0])
 	token = "b"
 	assert.Equal(t, Operator, tokens().Role("b"))
