@@ -7,12 +7,15 @@ package browser
 import (
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-rod/rod"
@@ -28,6 +31,17 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 // hostile runs a script, or adds an element, wherever it is not treated as text. It is one line.
 const hostile = `"'></pre></textarea></title><img id=injected src=x onerror=alert(1)><script>alert(2)</script>{{.}}`
+
+// brokenReceiver refuses each request, with hostile text, until it is mended.
+func brokenReceiver(t *testing.T) (url string, mended *atomic.Bool) {
+	mended = new(atomic.Bool)
+	return harness.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if !mended.Load() {
+			w.WriteHeader(http.StatusInternalServerError)
+			_, _ = io.WriteString(w, "response "+hostile)
+		}
+	}), mended
+}
 
 // tab is a page in a browser of its own. An error in its console, such as a
 // breach of the content security policy, fails the test. It says yes to each confirm().

@@ -1,11 +1,9 @@
 package browser
 
 import (
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
@@ -27,13 +25,7 @@ func TestOperatorAddsAnEndpointFindsAFailureAndReplaysIt(t *testing.T) {
 	w := harness.New(t)
 	w.AllowStored()
 	a, b := w.RunAdmin(), newTab(t)
-	var mended atomic.Bool
-	receiver := harness.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		if !mended.Load() {
-			w.WriteHeader(http.StatusInternalServerError)
-			_, _ = io.WriteString(w, "response "+hostile)
-		}
-	})
+	receiver, mended := brokenReceiver(t)
 
 	b.allow("status of 403")
 	b.signIn(a.URL, "not the token")

@@ -1,10 +1,11 @@
 package browser
 
 import (
-	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/go-rod/rod/lib/input"
@@ -37,13 +38,7 @@ func TestCustomerAddsAnEndpointAndReplaysItsFailures(t *testing.T) {
 	w := harness.New(t)
 	w.AllowStored()
 	a, b := w.RunAdmin(), newTab(t)
-	var mended atomic.Bool
-	receiver := harness.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		if !mended.Load() {
-			w.WriteHeader(http.StatusInternalServerError)
-			_, _ = io.WriteString(w, "response "+hostile)
-		}
-	})
+	receiver, mended := brokenReceiver(t)
 	link := a.PortalLink(t, "acme", map[string]any{
 		"title": "Northwind Payments", "return_url": "https://app.example.com/settings",
 		"event_types": []string{"invoice.sent", "invoice.overdue", "order.paid", "order.refunded", "customer.created"},
@@ -159,4 +154,29 @@ func TestTwoTenantsLinksInOneBrowser(t *testing.T) {
 	b.open(a.URL + "/portal/")
 	b.look("portal-door")
 	b.follow(brief+"x", "This link is not valid")
+}
+
+func TestPortalBehindAnIngressThatEndsTLS(t *testing.T) {
+	w := harness.New(t)
+	w.AllowStored()
+	ingress := httptest.NewUnstartedServer(nil)
+	t.Cleanup(ingress.Close)
+	a, b := w.RunAdmin("OUTBOX_PORTAL_URL=https://"+ingress.Listener.Addr().String()), newTab(t)
+	relay, err := url.Parse(a.URL)
+	require.NoError(t, err)
+	// It routes that path alone, and says nothing of TLS.
+	routes := http.NewServeMux()
+	routes.Handle("/portal/", httputil.NewSingleHostReverseProxy(relay))
+	ingress.Config.Handler = routes
+	ingress.StartTLS()
+
+	b.Browser().MustIgnoreCertErrors(true)
+	b.follow(a.PortalLink(t, "acme", nil), "Get your events as they happen")
+	b.click("Add endpoint")
+	b.fill("url", w.Receiver.URL)
+	b.click("Add endpoint")
+	b.see("The endpoint was added")
+	cookies := b.MustCookies()
+	require.Len(t, cookies, 1)
+	require.True(t, cookies[0].Secure && cookies[0].HTTPOnly)
 }
