@@ -25,8 +25,8 @@ func (a *Admin) UpdateEndpoint(ctx context.Context, name string, changes Values)
 	})
 }
 
-// MaxGrace is the longest that a rotation may take.
-const MaxGrace = 365 * 24 * time.Hour
+// How long a rotation takes unless that is given, and the longest that it may.
+const UsualGrace, MaxGrace = 24 * time.Hour, 365 * 24 * time.Hour
 
 // Rotation says how to change an endpoint's secret.
 type Rotation struct {

@@ -30,6 +30,21 @@ func (e *Invalid) Error() string {
 
 func (e *Invalid) Unwrap() error { return e.Err }
 
+// Each is errors.AsType, for every match among the errors that are joined.
+func Each[T error](err error) (found []T) {
+	switch e := err.(type) { //nolint:errorlint // This is the walk that errors.As does.
+	case T:
+		return []T{e}
+	case interface{ Unwrap() error }:
+		return Each[T](e.Unwrap())
+	case interface{ Unwrap() []error }:
+		for _, inner := range e.Unwrap() {
+			found = append(found, Each[T](inner)...)
+		}
+	}
+	return found
+}
+
 // Refused reports whether an operation failed for what was asked of it, and not for a fault on the way.
 func Refused(err error) bool {
 	_, wrong := errors.AsType[*Invalid](err)

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -41,18 +40,6 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string { return r.Text }
-
-// Refusals lists those that an error joins.
-func Refusals(err error) (found []*Refusal) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, one := range joined.Unwrap() {
-			found = append(found, Refusals(one)...)
-		}
-	} else if refusal, ok := errors.AsType[*Refusal](err); ok {
-		found = append(found, refusal)
-	}
-	return found
-}
 
 func refuse(format string, args ...any) error { return &Refusal{Text: fmt.Sprintf(format, args...)} }
 

@@ -41,7 +41,7 @@ func (t *Tenant) Rotate(ctx context.Context, name string, atOnce bool) error {
 	if err := t.spend(ctx, changes); err != nil {
 		return err
 	}
-	r := Rotation{Grace: 24 * time.Hour}
+	r := Rotation{Grace: UsualGrace}
 	if atOnce {
 		r.Grace = 0
 	}

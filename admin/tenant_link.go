@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
 // Portal makes links, and turns one into the only means that a customer has: a Tenant.
@@ -28,8 +30,8 @@ func (a *Admin) Portal(key func() []byte) *Portal {
 
 // NewLink asks for a link. Only Tenant is required.
 type NewLink struct {
-	Tenant   string
-	Lifetime time.Duration
+	Tenant    string
+	ExpiresIn string // such as 30m
 	// Title heads the pages, and ReturnURL leads back to the application.
 	Title, ReturnURL string
 	// Types are offered beside those of the tenant's events.
@@ -48,24 +50,25 @@ type Grant struct {
 	MaxConcurrency int       `json:"c"`
 }
 
-// MaxLinkLifetime is the longest that a link may last.
-const MaxLinkLifetime = 24 * time.Hour
-
 const (
-	maxTitle = 100
+	maxLifetime = 24 * time.Hour
+	maxTitle    = 100
 	// maxToken leaves room for a cookie's name in the 4096 bytes that browsers keep.
 	maxToken = 4000
 )
 
 // Link returns a link's token, and when it expires. It needs no database.
 func (p *Portal) Link(q NewLink) (token string, expires time.Time, err error) {
-	lifetime := cmp.Or(q.Lifetime, time.Hour)
+	lifetime, err := endpoint.ParseDuration(cmp.Or(strings.TrimSpace(q.ExpiresIn), "1h"), time.Second, maxLifetime)
+	if err != nil {
+		err = &Invalid{"expires-in", err}
+	}
 	g := Grant{
 		Tenant: q.Tenant, Expires: time.Now().Add(lifetime).UTC().Truncate(time.Millisecond),
 		Title: strings.TrimSpace(q.Title), ReturnURL: strings.TrimSpace(q.ReturnURL), Types: q.Types,
 		MaxEndpoints: cmp.Or(q.MaxEndpoints, 10), MaxConcurrency: cmp.Or(q.MaxConcurrency, 16),
 	}
-	if err := g.check(lifetime); err != nil {
+	if err := errors.Join(err, g.check()); err != nil {
 		return "", time.Time{}, err
 	}
 	text, _ := json.Marshal(g) // its time is in range
@@ -76,7 +79,7 @@ func (p *Portal) Link(q NewLink) (token string, expires time.Time, err error) {
 	return token, g.Expires, nil
 }
 
-func (g Grant) check(lifetime time.Duration) error {
+func (g Grant) check() error {
 	var problems []error
 	unless := func(ok bool, problem error) {
 		if !ok {
@@ -88,7 +91,6 @@ func (g Grant) check(lifetime time.Duration) error {
 	} else {
 		problems = append(problems, checkOwner(NewEndpoint{Tenant: g.Tenant}))
 	}
-	unless(lifetime >= time.Second && lifetime <= MaxLinkLifetime, invalid("expires-in", "must be from 1s to 24h"))
 	unless(isLine(g.Title, maxTitle), notALine("title", maxTitle))
 	unless(g.MaxEndpoints >= 1 && g.MaxEndpoints <= 1000, invalid("max-endpoints", "must be from 1 to 1000"))
 	unless(g.MaxConcurrency >= 1 && g.MaxConcurrency <= 256, invalid("max-concurrency", "must be from 1 to 256"))

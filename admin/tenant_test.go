@@ -34,7 +34,7 @@ func FuzzTenantTypesTakeNoOperatorEvent(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		list, err := checkTenantTypes([]string{text})
 		if err != nil {
-			require.Len(t, Refusals(err), 1)
+			require.Len(t, Each[*Refusal](err), 1)
 			return
 		}
 		patterns, err := endpoint.ParsePatterns(list)

@@ -24,7 +24,7 @@ func (f Fault) String() string {
 
 // Explain gives an operation's error its HTTP status, and splits it by field. Its texts are for operators.
 func Explain(err error) (status int, faults []Fault) {
-	wrong := invalids(err)
+	wrong := admin.Each[*admin.Invalid](err)
 	for _, e := range wrong {
 		if strings.HasPrefix(e.Field, "OUTBOX_") {
 			// No other input would do, until the relay's settings are changed.
@@ -44,20 +44,6 @@ func Explain(err error) (status int, faults []Fault) {
 	}
 	// Whatever else fails an operation is Postgres, the way to it, or a stop.
 	return http.StatusServiceUnavailable, []Fault{{Message: err.Error()}}
-}
-
-func invalids(err error) (found []*admin.Invalid) {
-	switch e := err.(type) { //nolint:errorlint // This is the walk that errors.As does, to every match.
-	case *admin.Invalid:
-		return []*admin.Invalid{e}
-	case interface{ Unwrap() error }:
-		return invalids(e.Unwrap())
-	case interface{ Unwrap() []error }:
-		for _, inner := range e.Unwrap() {
-			found = append(found, invalids(inner)...)
-		}
-	}
-	return found
 }
 
 var flag = regexp.MustCompile(` --(all|dead|event|force|key|since|tenant)\b`)

@@ -47,7 +47,7 @@ type rotateInput struct {
 
 func (s *server) rotate(ctx context.Context, in *rotateInput) (admin.Saved, error) {
 	body := orZero(in.Body)
-	grace, err := endpoint.ParseDuration(cmp.Or(strings.TrimSpace(body.Grace), "24h"), 0, admin.MaxGrace)
+	grace, err := endpoint.ParseDuration(cmp.Or(strings.TrimSpace(body.Grace), admin.UsualGrace.String()), 0, admin.MaxGrace)
 	if err != nil {
 		return admin.Saved{}, &admin.Invalid{Field: "grace", Err: err}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web/portal"
-	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
 func (s *server) addPortalLinks() {
@@ -48,12 +47,8 @@ type portalLink struct {
 
 func (s *server) link(_ context.Context, in *linkInput) (portalLink, error) {
 	b := in.Body
-	lifetime, err := endpoint.ParseDuration(cmp.Or(strings.TrimSpace(b.ExpiresIn), "1h"), time.Second, admin.MaxLinkLifetime)
-	if err != nil {
-		return portalLink{}, &admin.Invalid{Field: "expires-in", Err: err}
-	}
 	token, expires, err := s.Portal().Link(admin.NewLink{
-		Tenant: b.Tenant, Lifetime: lifetime, Title: b.Title, ReturnURL: b.ReturnURL, Types: b.EventTypes,
+		Tenant: b.Tenant, ExpiresIn: b.ExpiresIn, Title: b.Title, ReturnURL: b.ReturnURL, Types: b.EventTypes,
 		MaxEndpoints: b.MaxEndpoints, MaxConcurrency: b.MaxConcurrency,
 	})
 	return portalLink{portal.URL(cmp.Or(s.PortalURL, in.origin), token), expires}, err

@@ -63,8 +63,8 @@ func New(b *web.Backend) http.Handler {
 	// The templates take memory, and most replicas never show a page.
 	site := sync.OnceValue(func() *ui.Site {
 		return ui.NewSite(base, pages, template.FuncMap{
-			"alone":  func(n int64) string { return atLeast(n, admin.CountedAlone) },
-			"listed": func(n int64) string { return atLeast(n, admin.CountedInList) },
+			"alone":  func(n int64) string { return ui.AtLeast(n, admin.CountedAlone) },
+			"listed": func(n int64) string { return ui.AtLeast(n, admin.CountedInList) },
 			"bytes":  func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) },
 		}, b.Log)
 	})
@@ -81,14 +81,6 @@ func New(b *web.Backend) http.Handler {
 	}
 	handle("GET "+base+"/", Route{Needs: web.Reader, handle: (*visit).notFound})
 	return mux
-}
-
-// atLeast shows a count that stopped at most.
-func atLeast(n, most int64) string {
-	if n >= most {
-		return humanize.Comma(most) + "+"
-	}
-	return humanize.Comma(n)
 }
 
 func tabs(path string) []ui.Tab {

@@ -4,13 +4,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/admin/web/ui"
 )
-
-const rotationGrace = 24 * time.Hour
 
 // named is the endpoint that the path names, and its page.
 func (v *visit) named() (name, page string) {
@@ -62,7 +59,7 @@ func (v *visit) test() error {
 
 func (v *visit) rotate() error {
 	name, page := v.named()
-	saved, err := v.Admin.RotateSecret(v.r.Context(), name, admin.Rotation{Grace: rotationGrace})
+	saved, err := v.Admin.RotateSecret(v.r.Context(), name, admin.Rotation{Grace: admin.UsualGrace})
 	if err != nil {
 		return v.refused(page, err)
 	}

@@ -92,7 +92,7 @@ func (v *visit) refuseForm(f *form, err error) error {
 	if !ok || first.Missing {
 		return err
 	}
-	for _, refusal := range admin.Refusals(err) {
+	for _, refusal := range admin.Each[*admin.Refusal](err) {
 		if i := slices.IndexFunc(f.fields(), func(field *ui.Field) bool { return field.Name == refusal.Field }); i >= 0 {
 			f.fields()[i].Error = refusal.Text
 		} else {

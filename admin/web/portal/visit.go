@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"go.uber.org/zap"
 
 	"github.com/outbox-relay/outbox-relay/admin"
@@ -94,9 +93,4 @@ func (v *visit) statusOf(r *admin.Refusal) int {
 }
 
 // upTo is a count that may have been cut off.
-func upTo(n int) string {
-	if n >= admin.MostCounted {
-		return humanize.Comma(admin.MostCounted) + "+"
-	}
-	return humanize.Comma(int64(n))
-}
+func upTo(n int) string { return ui.AtLeast(int64(n), admin.MostCounted) }

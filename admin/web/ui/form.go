@@ -2,7 +2,6 @@ package ui
 
 import (
 	"crypto/hmac"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -66,27 +65,26 @@ func (f *Form) Each(fn func(*Field)) {
 // Refuse keeps what was typed, and puts each of an operation's errors by its field.
 func (f *Form) Refuse(r *http.Request, err error) {
 	f.Each(func(field *Field) { field.Value = r.PostForm.Get(field.Name) })
-	f.blame(err)
+	wrong := admin.Each[*admin.Invalid](err)
+	if len(wrong) == 0 {
+		f.Errors = append(f.Errors, Sentence(err.Error()))
+	}
+	for _, invalid := range wrong {
+		f.blame(invalid)
+	}
 	for _, field := range f.More {
 		f.MoreIsWrong = f.MoreIsWrong || field.Error != ""
 	}
 }
 
-func (f *Form) blame(err error) {
-	invalid, isInvalid := errors.AsType[*admin.Invalid](err)
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && isInvalid {
-		for _, one := range joined.Unwrap() {
-			f.blame(one)
-		}
-		return
-	}
+func (f *Form) blame(invalid *admin.Invalid) {
 	placed := false
 	f.Each(func(field *Field) {
-		if isInvalid && field.Name == invalid.Field {
+		if field.Name == invalid.Field {
 			field.Error, placed = strings.TrimSpace(field.Error+" "+Sentence(invalid.Err.Error())), true
 		}
 	})
 	if !placed {
-		f.Errors = append(f.Errors, Sentence(err.Error()))
+		f.Errors = append(f.Errors, Sentence(invalid.Error()))
 	}
 }

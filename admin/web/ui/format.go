@@ -55,6 +55,14 @@ func Ago(t, now time.Time) string {
 	return text + " ago"
 }
 
+// AtLeast shows a count that stopped at most.
+func AtLeast(n, most int64) string {
+	if n >= most {
+		return humanize.Comma(most) + "+"
+	}
+	return humanize.Comma(n)
+}
+
 // Millis is a duration for people.
 func Millis(ms int) string {
 	switch {
