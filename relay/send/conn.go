@@ -58,25 +58,6 @@ func (c *conn) abort() {
 	_ = c.socket.Close()
 }
 
-// ask writes a request and, on a connection known to have been silent, waits
-// until there is something to read. A read at once would be a system call in vain.
-func (c *conn) ask(request []byte) (err error) {
-	written := false
-	// The next read meets whatever ended the wait.
-	waitErr := c.raw.Read(func(uintptr) (done bool) {
-		if written {
-			return true
-		}
-		_, err = c.Write(request)
-		written = true
-		return err != nil || c.idleSince.IsZero()
-	})
-	if !written {
-		return waitErr
-	}
-	return err
-}
-
 // Whatever a receiver says between requests, such as a second 200, must never
 // be taken for the answer to the next one: that event would be lost. So a
 // connection is kept only if it is drained, and used again only if it is silent.
@@ -92,11 +73,32 @@ func (c *conn) drained() bool {
 	return errors.Is(err, os.ErrDeadlineExceeded)
 }
 
-// silent reports whether the socket is open and has nothing to read.
-func (c *conn) silent() bool {
-	var peeked error
-	err := c.raw.Control(func(fd uintptr) {
-		_, peeked = syscall.Read(int(fd), make([]byte, 1)) // Go's sockets don't block
+// errStale means that an idle connection was closed or spoken on. Nothing was written to it.
+var errStale = errors.New("the connection is stale")
+
+// ask writes a request, or its beginning, unless the connection is stale. After a whole
+// one it waits until there is something to read, since a read at once would be a system call in vain.
+func (c *conn) ask(request []byte, whole bool) error {
+	if c.idleSince.IsZero() {
+		_, err := c.Write(request)
+		return err
+	}
+	err, written := errStale, false
+	// The look and the write are inside the wait, so it misses nothing that comes after them.
+	// The next read meets whatever ends it.
+	_ = c.raw.Read(func(fd uintptr) (done bool) {
+		if written || !silent(fd) {
+			return true
+		}
+		_, err = c.Write(request)
+		written = true
+		return err != nil || !whole
 	})
-	return err == nil && errors.Is(peeked, syscall.EAGAIN)
+	return err
+}
+
+// silent reports whether a socket is open and has nothing to read.
+func silent(fd uintptr) bool {
+	_, err := syscall.Read(int(fd), make([]byte, 1)) // Go's sockets don't block
+	return errors.Is(err, syscall.EAGAIN)
 }

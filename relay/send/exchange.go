@@ -56,12 +56,15 @@ func (x *exchange) compose(h http.Header, body [][]byte) (err error) {
 // roundTrip returns an error if no answer came. It follows no redirect.
 func (c *Client) roundTrip(ctx context.Context, x *exchange) (Result, error) {
 	key := x.path.poolKey()
-	if idle := c.idle.take(key); idle != nil {
+	for idle := c.idle.take(key); idle != nil; idle = c.idle.take(key) {
 		result, heard, err := c.converse(ctx, x, idle)
 		// Without a byte in reply, the receiver may just have given up on the connection.
 		// The rest of the pool may be as stale, and a request that crashes it must not try them all.
 		if heard || ctx.Err() != nil || !time.Now().Before(x.deadline) {
 			return result, err
+		}
+		if !errors.Is(err, errStale) {
+			break
 		}
 	}
 	fresh, err := c.connectTo(ctx, x, key)
@@ -76,16 +79,18 @@ func (c *Client) roundTrip(ctx context.Context, x *exchange) (Result, error) {
 func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Result, heard bool, err error) {
 	_ = cn.SetDeadline(x.deadline)
 	cn.abortWith(ctx)
+	writeErr := cn.ask(x.head, len(x.body) == 0)
+	if errors.Is(writeErr, errStale) {
+		cn.abort()
+		return result, false, writeErr
+	}
 	// A receiver may answer, with 413 for one, before it has read a large request, and never read the rest.
 	// So the answer is read beside the writing, and whatever becomes of it.
 	var writing chan error
-	var writeErr error
-	if len(x.body) == 0 {
-		writeErr = cn.ask(x.head)
-	} else {
+	if len(x.body) > 0 && writeErr == nil {
 		writing = make(chan error, 1)
 		go func() {
-			buffers := net.Buffers(slices.Concat([][]byte{x.head}, x.body))
+			buffers := net.Buffers(slices.Clone(x.body)) // writing uses it up, and it may be sent again
 			_, err := buffers.WriteTo(cn.Conn)
 			writing <- err
 		}()

@@ -28,24 +28,18 @@ type pool struct {
 	expiry *time.Timer         // nil while there is none
 }
 
-// take returns the key's most recently used connection that is still fit, or nil.
+// take returns the key's most recently used connection, or nil.
 func (p *pool) take(key poolKey) *conn {
-	for {
-		p.mu.Lock()
-		idle := p.byKey[key]
-		if len(idle) == 0 {
-			p.mu.Unlock()
-			return nil
-		}
-		c := idle[len(idle)-1]
-		idle[len(idle)-1] = nil
-		p.remove(c, idle[:len(idle)-1])
-		p.mu.Unlock()
-		if c.silent() {
-			return c
-		}
-		c.abort()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	idle := p.byKey[key]
+	if len(idle) == 0 {
+		return nil
 	}
+	c := idle[len(idle)-1]
+	idle[len(idle)-1] = nil
+	p.remove(c, idle[:len(idle)-1])
+	return c
 }
 
 func (p *pool) put(c *conn, now time.Time) {
