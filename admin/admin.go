@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/outbox-relay/outbox-relay/relay/setup"
+	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
@@ -79,4 +80,14 @@ func (a *Admin) Heal(ctx context.Context, all bool) error {
 		return err
 	}
 	return a.store.ForceHeal(ctx, all)
+}
+
+// tables describes the outbox tables, the adopted one first.
+func (a *Admin) tables(ctx context.Context) (source.Outbox, store.Checkpoint, error) {
+	cp, err := a.checkpoint(ctx)
+	if err != nil {
+		return source.Outbox{}, cp, err
+	}
+	o, err := a.target.Outbox(ctx, a.store, cp)
+	return o, cp, err
 }

@@ -2,7 +2,9 @@ package admin
 
 import (
 	"context"
+	"errors"
 
+	"github.com/outbox-relay/outbox-relay/relay/event"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
@@ -38,10 +40,27 @@ func (a *Admin) ListDeliveries(ctx context.Context, q DeliveryQuery) (page Deliv
 	if err != nil {
 		return page, err
 	}
-	page.Deliveries, err = a.store.ListDeliveries(ctx, q.Endpoint, q.Dead, after[source], q.Limit+1)
-	if len(page.Deliveries) > q.Limit {
-		page.Deliveries = page.Deliveries[:q.Limit]
-		page.Next = cursor{source: page.Deliveries[q.Limit-1].Mark()}.next()
+	rows, err := a.store.ListDeliveries(ctx, q.Endpoint, q.Dead, after[source], q.Limit+1)
+	return deliveryPage(rows, q.Limit, source, store.Unfinished.Mark), err
+}
+
+// NextDue lists an endpoint's pending deliveries that wait behind no other, the soonest first.
+func (a *Admin) NextDue(ctx context.Context, name string, p Paging) (DeliveryPage, error) {
+	const source = "n"
+	after, err := p.open(source)
+	if err := errors.Join(err, checkText("endpoint", name)); err != nil {
+		return DeliveryPage{}, err
 	}
-	return page, err
+	rows, err := a.store.NextDue(ctx, name, after[source], p.Limit+1)
+	return deliveryPage(rows, p.Limit, source, func(u store.Unfinished) event.Mark {
+		return event.Mark{Micros: u.NextAttemptAt.UnixMicro(), N: u.Parcel}
+	}), err
+}
+
+// deliveryPage takes one row more than the limit to mean that there is a next page.
+func deliveryPage(rows []store.Unfinished, limit int, source string, mark func(store.Unfinished) event.Mark) DeliveryPage {
+	if len(rows) <= limit {
+		return DeliveryPage{Deliveries: rows}
+	}
+	return DeliveryPage{rows[:limit], cursor{source: mark(rows[limit-1])}.next()}
 }

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/store"
@@ -93,41 +90,6 @@ func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 		p.draft.PausedFor = "it was added paused"
 	}
 	return p, errors.Join(append(problems, err)...)
-}
-
-// A name goes into headers, URLs and command lines as it is.
-var endpointName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$`)
-
-func checkEndpointName(name string) error {
-	switch {
-	case name == "":
-		return invalid("name", "is required")
-	case !endpointName.MatchString(name):
-		// Not quoted: a URL in its place may hold a secret.
-		return invalid("name", "is not usable: use up to 128 letters, digits and _ . : -, with a letter or digit first")
-	case strings.EqualFold(name, endpoint.DefaultName):
-		return invalid("name", "default is the endpoint that the OUTBOX_ENDPOINT_* variables define: choose another name")
-	}
-	return nil
-}
-
-// checkAnyEndpointName also takes the default endpoint's.
-func checkAnyEndpointName(name string) error {
-	if name == endpoint.DefaultName {
-		return nil
-	}
-	return checkEndpointName(name)
-}
-
-// As in the events table.
-const maxTenant, maxType = 1024, 1024
-
-func isLine(text string, most int) bool {
-	return len(text) <= most && !strings.ContainsRune(text, utf8.RuneError) && !strings.ContainsFunc(text, unicode.IsControl)
-}
-
-func notALine(field string, most int) error {
-	return invalid(field, "must be one line of text, at most %d bytes long", most)
 }
 
 func checkOwner(e NewEndpoint) error {

@@ -2,10 +2,8 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/outbox-relay/outbox-relay/relay/event"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
@@ -50,22 +48,6 @@ func (a *Admin) WithWork(ctx context.Context, endpoints []Endpoint) ([]Glance, e
 		glances[i] = Glance{e, work[e.Name]}
 	}
 	return glances, err
-}
-
-// NextDue lists an endpoint's pending deliveries that wait behind no other, the soonest first.
-func (a *Admin) NextDue(ctx context.Context, name string, p Paging) (page DeliveryPage, err error) {
-	const source = "n"
-	after, err := p.open(source)
-	if err := errors.Join(err, checkText("endpoint", name)); err != nil {
-		return page, err
-	}
-	page.Deliveries, err = a.store.NextDue(ctx, name, after[source], p.Limit+1)
-	if len(page.Deliveries) > p.Limit {
-		page.Deliveries = page.Deliveries[:p.Limit]
-		last := page.Deliveries[p.Limit-1]
-		page.Next = cursor{source: event.Mark{Micros: last.NextAttemptAt.UnixMicro(), N: last.Parcel}}.next()
-	}
-	return page, err
 }
 
 // WithDead lists the first endpoints, by name, that have dead deliveries.

@@ -25,3 +25,5 @@ func ParseTime(field, text string, now time.Time) (time.Time, error) {
 	}
 	return time.Time{}, invalid(field, "%.40q is not a time with a zone (2026-03-01T12:00:00Z), a date (2026-03-01) or an age (2h, 3d)", text)
 }
+
+func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }

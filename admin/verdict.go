@@ -40,8 +40,6 @@ func (v *Verdict) is(verdict, code, format string, args ...any) {
 	v.because(code, format, args...)
 }
 
-func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
 // verdicts gives one for each endpoint of the audience, and for each removed one that the trail names.
 func (in *inquiry) verdicts() []Verdict {
 	type identity struct {

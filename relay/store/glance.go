@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
 // What is read here takes about the same time however many deliveries there are, since counts stop at a limit.
@@ -23,13 +21,6 @@ func workUpTo(most int, among string) string {
 	return fmt.Sprintf(`
 		(SELECT count(*) FROM (%[1]s AND state = 'pending' AND NOT blocked UNION ALL %[1]s AND seq IS NOT NULL AND blocked LIMIT %[2]d) d) AS pending,
 		(SELECT count(*) FROM (%[1]s AND state = 'dead' LIMIT %[2]d) d) AS dead`, rows, most)
-}
-
-// NextDue lists an endpoint's pending deliveries that wait behind no other, the soonest first.
-func (s *Store) NextDue(ctx context.Context, name string, after event.Mark, limit int) ([]Unfinished, error) {
-	return s.unfinished(ctx, `state = 'pending' AND NOT blocked AND endpoint >= $1 AND endpoint <= $1
-		AND ($3::bigint = 0 OR (endpoint, next_attempt_at, parcel) > ($1, $2, $3))
-		ORDER BY endpoint, next_attempt_at, parcel LIMIT $4`, name, time.UnixMicro(after.Micros), after.N, limit)
 }
 
 // RoughStatus is Status with counts that stop at most, and with no OldestDueAt.

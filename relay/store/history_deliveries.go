@@ -81,3 +81,10 @@ func (s *Store) fewParcels(ctx context.Context, name string) ([]int64, error) {
 	}
 	return parcels, err
 }
+
+// NextDue lists an endpoint's pending deliveries that wait behind no other, the soonest first.
+func (s *Store) NextDue(ctx context.Context, name string, after event.Mark, limit int) ([]Unfinished, error) {
+	return s.unfinished(ctx, `state = 'pending' AND NOT blocked AND endpoint >= $1 AND endpoint <= $1
+		AND ($3::bigint = 0 OR (endpoint, next_attempt_at, parcel) > ($1, $2, $3))
+		ORDER BY endpoint, next_attempt_at, parcel LIMIT $4`, name, time.UnixMicro(after.Micros), after.N, limit)
+}
