@@ -275,7 +275,7 @@ CREATE TABLE {schema}.heals (
 );
 
 -- Counting rows is several times faster than reading a column of each, so pending is
--- a difference, and the oldest is found by hopping from one endpoint's first to the next's.
+-- a difference, and the oldest is found in the index, by going on to each endpoint that has an older one.
 CREATE VIEW {schema}.status AS
 SELECT
     (SELECT greatest(0, CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END
@@ -286,10 +286,10 @@ SELECT
     dead,
     (WITH RECURSIVE e AS (
         (SELECT endpoint, next_attempt_at FROM {schema}.deliveries WHERE state = 'pending' AND NOT blocked
-         ORDER BY endpoint, next_attempt_at LIMIT 1)
+         AND next_attempt_at <= now() ORDER BY endpoint, next_attempt_at LIMIT 1)
         UNION ALL
         SELECT next.* FROM e, LATERAL (
-            SELECT endpoint, next_attempt_at FROM {schema}.deliveries WHERE state = 'pending' AND NOT blocked AND endpoint > e.endpoint
-            ORDER BY endpoint, next_attempt_at LIMIT 1) next)
-     SELECT min(next_attempt_at) FROM e WHERE next_attempt_at <= now()) AS oldest_due_at
+            SELECT endpoint, next_attempt_at FROM {schema}.deliveries WHERE state = 'pending' AND NOT blocked
+            AND endpoint > e.endpoint AND next_attempt_at < e.next_attempt_at ORDER BY endpoint, next_attempt_at LIMIT 1) next)
+     SELECT min(next_attempt_at) FROM e) AS oldest_due_at
 FROM (SELECT (SELECT count(*) FROM {schema}.deliveries WHERE state = 'dead') AS dead OFFSET 0) once;

@@ -14,18 +14,27 @@ type Work struct {
 	OldestDue     *time.Time
 }
 
-// workUpTo selects pending and dead among some deliveries. Each condition has an index. That of
-// the blocked rows holds unblocked ones too, but is read only if there were fewer than most of those.
+// firstWork selects the parcels of up to most of the pending, and of the dead, among some deliveries. Each
+// order holds the planner to the condition's own index, where it might hope to find so few sooner in another.
+// That of the blocked rows holds unblocked ones too, but is read only if there were fewer than most of those.
+func firstWork(most int, among string) (pending, dead string) {
+	first := func(condition, order string) string {
+		return fmt.Sprintf(`(SELECT parcel FROM {schema}.deliveries WHERE %s AND %s ORDER BY endpoint, %s LIMIT %d)`, among, condition, order, most)
+	}
+	return fmt.Sprintf(`(%s UNION ALL %s LIMIT %d)`, first(`state = 'pending' AND NOT blocked`, "next_attempt_at"),
+		first(`seq IS NOT NULL AND blocked`, "key_hash"), most), first(`state = 'dead'`, "parcel")
+}
+
+// workUpTo counts those, as pending and dead.
 func workUpTo(most int, among string) string {
-	rows := `SELECT FROM {schema}.deliveries WHERE ` + among
-	return fmt.Sprintf(`
-		(SELECT count(*) FROM (%[1]s AND state = 'pending' AND NOT blocked UNION ALL %[1]s AND seq IS NOT NULL AND blocked LIMIT %[2]d) d) AS pending,
-		(SELECT count(*) FROM (%[1]s AND state = 'dead' LIMIT %[2]d) d) AS dead`, rows, most)
+	pending, dead := firstWork(most, among)
+	return `(SELECT count(*) FROM ` + pending + ` d) AS pending, (SELECT count(*) FROM ` + dead + ` d) AS dead`
 }
 
 // RoughStatus is Status with counts that stop at most, and with no OldestDueAt.
 func (s *Store) RoughStatus(ctx context.Context, most int) (Status, error) {
-	return s.status(ctx, "", `(SELECT lag_bytes, `+workUpTo(most, "true")+`, NULL::timestamptz AS oldest_due_at FROM {schema}.status) rough`)
+	return s.status(ctx, `SET LOCAL enable_sort = off`,
+		`(SELECT lag_bytes, `+workUpTo(most, "true")+`, NULL::timestamptz AS oldest_due_at FROM {schema}.status) rough`)
 }
 
 // RoughWork finds the work of these endpoints, with counts that stop at most.

@@ -70,12 +70,12 @@ func (s *Store) ListDeliveries(ctx context.Context, name string, dead bool, afte
 // fewParcels lists the parcels of an endpoint's deliveries. It is nil if there are many, or no name.
 // No index has an endpoint's rows by age, and a few are slow to find among everyone's.
 func (s *Store) fewParcels(ctx context.Context, name string) ([]int64, error) {
-	const few, rows = 2000, `SELECT parcel FROM {schema}.deliveries WHERE endpoint = $1`
+	const few = 2000
 	if name == "" {
 		return nil, nil
 	}
-	parcels, err := column[int64](ctx, s, "list the deliveries", rows+` AND state = 'pending' AND NOT blocked
-		UNION ALL `+rows+` AND seq IS NOT NULL AND blocked UNION ALL `+rows+` AND state = 'dead' LIMIT $2`, name, few+1)
+	pending, dead := firstWork(few+1, "endpoint = $1")
+	parcels, err := column[int64](ctx, s, "list the deliveries", pending+` UNION ALL `+dead, name)
 	if len(parcels) > few {
 		return nil, err
 	}

@@ -43,6 +43,13 @@ func TestPagesThatReadOnlyAPart(t *testing.T) {
 		require.Empty(t, harness.Decode[admin.DeliveryPage](t, http.StatusOK, get("/deliveries?endpoint=picky")).Deliveries)
 	})
 
+	t.Run("the oldest due delivery is found at any endpoint", func(t *testing.T) {
+		w.Exec(`INSERT INTO outbox.deliveries (parcel, event_id, endpoint, attempts, failures, size, blocked, state, next_attempt_at)
+			SELECT 0, 'old', name, 0, 0, 0, blocked, 'pending', at::timestamptz FROM (VALUES ('a', false, '9000-01-01Z'), ('b', false, '2003-01-01Z'),
+				('c', true, '2000-01-01Z'), ('d', false, '2001-01-01Z'), ('e', false, '2002-01-01Z')) v (name, blocked, at)`)
+		require.Equal(t, "2505 true", harness.Value[string](w, `SELECT pending || ' ' || (oldest_due_at = '2001-01-01Z') FROM outbox.status`))
+	})
+
 	t.Run("an endpoint that has caught up needs no attention", func(t *testing.T) {
 		require.Contains(t, s.page("/"), "/console/endpoints/behind")
 		w.Exec(`UPDATE outbox.deliveries SET next_attempt_at = now()`)
