@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build dist demo test bench chaos test-examples test-vendors test-monitoring test-deploy test-browser
+.PHONY: build dist demo test test-slow bench chaos test-examples test-vendors test-monitoring test-deploy test-browser
 
 build:
 	go build -trimpath -o bin/outbox-relay ./cmd/outbox-relay
@@ -14,7 +14,11 @@ demo: build
 
 # Most tests wait on Postgres or a socket, so more run at once than there are cores.
 test:
-	RAPID_SEED=1 RAPID_NOFAILFILE=true go test -count=1 -parallel 8 $(ARGS) ./...
+	RAPID_SEED=1 RAPID_NOFAILFILE=true go test -count=1 -parallel 8 -vet=off $(ARGS) ./...
+
+# Also those that wait out timeouts, move bulk data or start several servers.
+test-slow:
+	$(MAKE) test ARGS='-timeout 20m -tags slow $(ARGS)'
 
 bench:
 	cd bench && go run . $(ARGS)

@@ -99,7 +99,7 @@ func TestHotKeysKeepTheirOrderThroughFailures(t *testing.T) {
 		return http.StatusOK
 	})
 	w.Run("OUTBOX_ENDPOINT_RETRY=1ms", "OUTBOX_ENDPOINT_TIMEOUT=1h")
-	const keys, each = 3, 2000
+	const keys, each = 10, 500 // more than the relay holds in memory
 	w.Exec(`INSERT INTO outbox.events (id, type, key, payload)
 		SELECT key || '-' || n, 'test', key, '{}' FROM generate_series(1, $2::int) n, generate_series(1, $1::int) key ORDER BY n, key`, keys, each)
 	w.Receiver.AwaitCount(keys * each)

@@ -1,4 +1,4 @@
-//go:build pgbouncer
+//go:build slow && pgbouncer
 
 package e2e
 

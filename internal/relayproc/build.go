@@ -25,7 +25,7 @@ func Build(ctx context.Context, dir string, flags ...string) (string, error) {
 		return "", err
 	}
 	// Stamping fails in a checkout that another user owns.
-	args := append([]string{"build", "-buildvcs=false", "-o", binary}, flags...)
+	args := append([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", binary}, flags...)
 	cmd := exec.CommandContext(ctx, "go", append(args, "./cmd/outbox-relay")...)
 	cmd.Dir = strings.TrimSpace(string(root))
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
