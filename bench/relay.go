@@ -39,12 +39,13 @@ func (relayContender) seeding(*trial) string {
 	return `INSERT INTO outbox.events (type, key, tenant, payload, deliver_at) SELECT '` + eventType + `', key, tenant, payload::json, at FROM e`
 }
 
+// seedingSent gives each attempt a time of its own, as a relay does. Retention reads those of one instant at once.
 func (relayContender) seedingSent() string {
 	return `, sent AS (
 			INSERT INTO outbox.events (type, key, tenant, payload, created_at)
-			SELECT '` + eventType + `', key, tenant, payload::json, at FROM e RETURNING id, created_at)
+			SELECT '` + eventType + `', key, tenant, payload::json, at FROM e RETURNING id, created_at, insert_order)
 		INSERT INTO outbox.attempts (event_id, endpoint, attempt, started_at, duration_ms, status_code)
-		SELECT id, 'default', 1, created_at, 1, 204 FROM sent`
+		SELECT id, 'default', 1, created_at + insert_order * interval '1 microsecond', 1, 204 FROM sent`
 }
 
 func (relayContender) replay(ctx context.Context, t *trial) error {

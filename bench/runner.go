@@ -79,8 +79,8 @@ func (r *runner) round(ctx context.Context, row *row, size float64, round int) e
 		return err
 	}
 	pairs := [][2]entry{{row.entry(r.relay, size), theirs.entry(rival, size)}}
-	// Latency follows the rate and not the size, and has thousands of samples in one round.
-	if row.latency.rate > 0 && r.latency && size <= 1 && (round == 0 || r.rounds > 0) {
+	// Latency follows the rate and not the size.
+	if row.latency.rate > 0 && r.latency && size <= 1 {
 		pairs = append(pairs, [2]entry{row.steadyEntry(r.relay, size), row.steadyEntry(rival, size)})
 	}
 	for _, pair := range pairs {

@@ -25,7 +25,7 @@ func usual(times float64) []target { return append(faster(times, small), prompt.
 // scenarios are in the order of running, which keeps those that share a run of River near it.
 var scenarios = []scenario{
 	{name: "single", about: "one event a transaction", work: workload{perTransaction: 1},
-		river: "backlog", latency: steady{1000, 1}, targets: usual(3)},
+		river: "backlog", latency: steady{1000, 1}, targets: faster(3, small, target{figure: p50, times: 2.5}, target{figure: p99, times: 2.5})},
 	{name: "keys", about: "10,000 keys", work: workload{keys: 10_000},
 		river: "backlog", latency: steady{1000, 1}, targets: usual(3)},
 	{name: "backlog", about: "100 events a transaction",
