@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/outbox-relay/outbox-relay/admin"
+	"github.com/outbox-relay/outbox-relay/admin/web"
 )
 
 func (s *server) addRepairs() {
@@ -44,11 +45,7 @@ type removeInput struct {
 }
 
 func (s *server) remove(in *removeInput) (any, work[admin.Removed], error) {
-	return nil, with(s.Admin.RemoveEndpoint, in.Name), nil
-}
-
-func with[Q, R any](operation func(context.Context, Q, admin.Progress) (R, error), request Q) work[R] {
-	return func(ctx context.Context, p admin.Progress) (R, error) { return operation(ctx, request, p) }
+	return nil, web.Work(s.Admin.RemoveEndpoint, in.Name), nil
 }
 
 type replayRequest struct {
@@ -70,7 +67,7 @@ func (s *server) replay(in *replayInput) (any, work[admin.Replayed], error) {
 	since, errSince := admin.ParseTime("since", b.Since, now)
 	until, errUntil := admin.ParseTime("until", b.Until, now)
 	q := admin.Replay{Endpoint: in.Name, Dead: b.Dead, Event: b.Event, Since: since, Until: until, DryRun: b.DryRun}
-	return b, with(s.Admin.Replay, q), errors.Join(errSince, errUntil)
+	return b, web.Work(s.Admin.Replay, q), errors.Join(errSince, errUntil)
 }
 
 type discardRequest struct {
@@ -88,7 +85,7 @@ type discardInput struct {
 
 func (s *server) discard(in *discardInput) (any, work[admin.Discarded], error) {
 	b := in.Body
-	return b, with(s.Admin.Discard, admin.Discard{Endpoint: in.Name, Dead: b.Dead, Event: b.Event, All: b.All, DryRun: b.DryRun}), nil
+	return b, web.Work(s.Admin.Discard, admin.Discard{Endpoint: in.Name, Dead: b.Dead, Event: b.Event, All: b.All, DryRun: b.DryRun}), nil
 }
 
 type eraseRequest struct {
@@ -105,5 +102,5 @@ type eraseInput struct {
 
 func (s *server) erase(in *eraseInput) (any, work[admin.Erased], error) {
 	b := in.Body
-	return b, with(s.Admin.Erase, admin.Erase{Event: b.Event, Key: b.Key, Tenant: b.Tenant, DryRun: b.DryRun}), nil
+	return b, web.Work(s.Admin.Erase, admin.Erase{Event: b.Event, Key: b.Key, Tenant: b.Tenant, DryRun: b.DryRun}), nil
 }

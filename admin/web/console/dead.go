@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/outbox-relay/outbox-relay/admin"
+	"github.com/outbox-relay/outbox-relay/admin/web"
 	"github.com/outbox-relay/outbox-relay/admin/web/ui"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
@@ -67,9 +68,7 @@ func (v *visit) replayEvent() error {
 }
 
 func (v *visit) replay(page string, q admin.Replay) error {
-	return job(v, "replay", q.Endpoint, page, func(ctx context.Context, p admin.Progress) (admin.Replayed, error) {
-		return v.Admin.Replay(ctx, q, p)
-	}, tellReplayed)
+	return job(v, "replay", q.Endpoint, page, web.Work(v.Admin.Replay, q), tellReplayed)
 }
 
 func tellReplayed(r admin.Replayed) []string {
@@ -88,9 +87,7 @@ func tellReplayed(r admin.Replayed) []string {
 
 func (v *visit) discardDead() error {
 	name, page := v.named()
-	return job(v, "discard", name, page, func(ctx context.Context, p admin.Progress) (admin.Discarded, error) {
-		return v.Admin.Discard(ctx, admin.Discard{Endpoint: name, Dead: true}, p)
-	}, tellDiscarded)
+	return job(v, "discard", name, page, web.Work(v.Admin.Discard, admin.Discard{Endpoint: name, Dead: true}), tellDiscarded)
 }
 
 func tellDiscarded(d admin.Discarded) []string {

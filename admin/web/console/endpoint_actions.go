@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/outbox-relay/outbox-relay/admin"
+	"github.com/outbox-relay/outbox-relay/admin/web"
 	"github.com/outbox-relay/outbox-relay/admin/web/ui"
 )
 
@@ -37,9 +38,7 @@ func (v *visit) resume() error {
 
 func (v *visit) remove() error {
 	name, _ := v.named()
-	return job(v, "remove-endpoint", name, v.site.Link("endpoints"), func(ctx context.Context, p admin.Progress) (admin.Removed, error) {
-		return v.Admin.RemoveEndpoint(ctx, name, p)
-	}, func(r admin.Removed) []string {
+	return job(v, "remove-endpoint", name, v.site.Link("endpoints"), web.Work(v.Admin.RemoveEndpoint, name), func(r admin.Removed) []string {
 		return []string{fmt.Sprintf("Removed %s, and %s that had not finished.", name, deliveries(r.Deliveries))}
 	})
 }
