@@ -174,8 +174,8 @@ func FuzzRequest(f *testing.F) {
 		if err != nil || ep.Reserves(http.CanonicalHeaderKey(name)) {
 			return
 		}
-		x := &exchange{path: path{ep: ep}}
-		if x.compose(http.Header{name: {value}}, [][]byte{[]byte("{"), []byte("}")}) != nil {
+		x := &exchange{path: path{ep: ep}, header: http.Header{name: {value}}}
+		if x.compose([][]byte{[]byte("{"), []byte("}")}) != nil {
 			return
 		}
 		in := bufio.NewReader(strings.NewReader(string(x.head)))

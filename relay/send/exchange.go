@@ -40,12 +40,12 @@ func (x *exchange) release() {
 }
 
 // compose lays out the request.
-func (x *exchange) compose(h http.Header, body [][]byte) (err error) {
+func (x *exchange) compose(body [][]byte) (err error) {
 	length := 0
 	for _, piece := range body {
 		length += len(piece)
 	}
-	x.head, err = appendHead(x.head, x.path, h, length)
+	x.head, err = appendHead(x.head, x.path, x.header, length)
 	for room := oneWrite; len(body) > 0 && len(body[0]) <= room; body = body[1:] {
 		x.head, room = append(x.head, body[0]...), room-len(body[0])
 	}
