@@ -22,6 +22,7 @@ const warnEvery = 5 * time.Minute
 type exporter struct {
 	sdktrace.SpanExporter
 	log        *zap.Logger
+	timeout    time.Duration
 	overflowed atomic.Uint32 // the SDK's count of spans that found the queue full
 
 	mu       sync.Mutex
@@ -32,6 +33,11 @@ type exporter struct {
 }
 
 func (e *exporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
+	if e.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, e.timeout)
+		defer cancel()
+	}
 	e.report(e.SpanExporter.ExportSpans(ctx, spans), len(spans))
 	return nil
 }

@@ -9,8 +9,6 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
@@ -41,7 +39,7 @@ func New(o *Options, version string, log *zap.Logger) *Tracer {
 	if o == nil {
 		return nil
 	}
-	ctx, e := context.Background(), &exporter{log: log}
+	ctx, e := context.Background(), &exporter{log: log, timeout: exportTimeout()}
 	captureSDKLog(log, &e.overflowed)
 	var err error
 	if e.SpanExporter, err = otlptrace.New(ctx, o.client()); err != nil {
@@ -55,19 +53,6 @@ func New(o *Options, version string, log *zap.Logger) *Tracer {
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(e), sdktrace.WithResource(service))
 	log.Info("tracing", zap.String("collector", o.Collector.Host))
 	return &Tracer{provider, provider.Tracer("outbox-relay", trace.WithInstrumentationVersion(version)), e}
-}
-
-func (o *Options) client() otlptrace.Client {
-	switch {
-	case o.GRPC && o.Local:
-		return otlptracegrpc.NewClient(otlptracegrpc.WithInsecure())
-	case o.GRPC:
-		return otlptracegrpc.NewClient()
-	case o.Local:
-		return otlptracehttp.NewClient(otlptracehttp.WithInsecure())
-	default:
-		return otlptracehttp.NewClient()
-	}
 }
 
 // Close exports the spans that are left, unless that takes long.

@@ -32,7 +32,11 @@ func TestOffAllocatesNothing(t *testing.T) {
 func start(t *testing.T, collector http.HandlerFunc) (*Tracer, *observer.ObservedLogs) {
 	server := httptest.NewServer(collector)
 	t.Cleanup(server.Close)
-	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", server.URL)
+	return startAt(t, server.URL)
+}
+
+func startAt(t *testing.T, collector string) (*Tracer, *observer.ObservedLogs) {
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector)
 	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "3600000")
 	core, logs := observer.New(zap.InfoLevel)
 	tracer := New(&Options{}, "", zap.New(core))
