@@ -53,46 +53,6 @@ var (
 	errHeld           = refuse("Your provider has paused this endpoint. Ask their support to resume it.")
 )
 
-// A tenant's allowances, over all of its links and all replicas. Each action's name is shown.
-var (
-	changes     = store.Allowance{Action: "changes", Most: 60, Per: time.Minute}
-	tests       = store.Allowance{Action: "tests", Most: 10, Per: time.Minute}
-	replays     = store.Allowance{Action: "replays", Most: 30, Per: time.Minute}
-	bulkReplays = store.Allowance{Action: "bulk replays", Most: 10, Per: time.Hour}
-)
-
-func (t *Tenant) spend(ctx context.Context, a store.Allowance) error {
-	wait, err := t.admin.store.Spend(ctx, t.grant.Tenant, a)
-	if err != nil || wait == 0 {
-		return err
-	}
-	per, again := "a minute", "in a minute"
-	if a.Per == time.Hour {
-		per = "an hour"
-	}
-	if wait > time.Minute {
-		again = fmt.Sprintf("in %d minutes", wait/time.Minute+1)
-	}
-	return &Refusal{Wait: wait, Text: fmt.Sprintf("You have reached the limit of %d %s %s. Try again %s.", a.Most, a.Action, per, again)}
-}
-
-// heavily runs work that may take long, to its end even if the customer leaves the page.
-func (t *Tenant) heavily(ctx context.Context, a store.Allowance, work func(context.Context) error) error {
-	const patience = 10 * time.Second
-	select {
-	case t.portal.heavy <- struct{}{}:
-		defer func() { <-t.portal.heavy }()
-	case <-time.After(patience):
-		return &Refusal{Wait: patience, Text: "The service is busy, and nothing was changed. Try again in a moment."}
-	}
-	if err := t.spend(ctx, a); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
-	defer cancel()
-	return work(ctx)
-}
-
 // own is how every operation finds its endpoint. Whatever is not the tenant's is missing, in the same words.
 func (t *Tenant) own(ctx context.Context, name string) (store.PortalEndpoint, error) {
 	if checkEndpointName(name) != nil {

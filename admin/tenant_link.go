@@ -19,13 +19,14 @@ import (
 type Portal struct {
 	admin *Admin
 	key   func() []byte
-	// heavy has a place for each replay, catch-up or removal under way, which holds payloads and a connection.
-	heavy chan struct{}
+
+	requests, heavy turns
+	places          chan struct{} // has an element for each heavy operation under way
 }
 
 // Portal signs its links with what key returns.
 func (a *Admin) Portal(key func() []byte) *Portal {
-	return &Portal{admin: a, key: key, heavy: make(chan struct{}, 2)}
+	return &Portal{admin: a, key: key, requests: turns{each: requestsEach}, heavy: turns{each: heavyEach}, places: make(chan struct{}, heavyInAll)}
 }
 
 // NewLink asks for a link. Only Tenant is required.

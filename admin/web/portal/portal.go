@@ -25,7 +25,6 @@ type server struct {
 	links *admin.Portal
 	site  *ui.Site
 	log   *zap.Logger
-	turns turns
 }
 
 // Route is a page or an action of a tenant. Its Path follows /portal/t/{alias}/.

@@ -60,7 +60,7 @@ func (s *server) admit(serve func(*visit) error) http.HandlerFunc {
 			s.turnAway(w, err)
 			return
 		}
-		leave, ok := s.turns.take(r.Context(), tenant.Alias())
+		leave, ok := tenant.TakeTurn(r.Context())
 		if !ok {
 			s.site.Problem(w, http.StatusTooManyRequests, ui.Page{Brand: defaultBrand}, "Too many at once", "Nothing was changed. Try again in a moment.")
 			return

@@ -1,18 +1,17 @@
-package portal
+package admin
 
 import (
 	"context"
 	"sync"
 )
 
-// turnsEach is less than the listener's connections to Postgres, so that one tenant can't hold them all.
-const turnsEach = 3
-
 // mostMembers bounds the memory that a tenant's waiting requests hold.
 const mostMembers = 32
 
-// turns has each tenant's further requests wait.
+// turns serves a few of each tenant's requests at a time, and has the others wait.
 type turns struct {
+	each int
+
 	mu     sync.Mutex
 	queues map[string]*queue
 }
@@ -49,7 +48,7 @@ func (t *turns) count(tenant string, change int) (served chan struct{}, members 
 	}
 	q := t.queues[tenant]
 	if q == nil {
-		q = &queue{served: make(chan struct{}, turnsEach)}
+		q = &queue{served: make(chan struct{}, t.each)}
 		t.queues[tenant] = q
 	}
 	if q.members += change; q.members == 0 {
