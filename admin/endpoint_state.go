@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/outbox-relay/outbox-relay/relay/store"
@@ -20,8 +21,9 @@ func (a *Admin) PauseEndpoint(ctx context.Context, name, reason string) (Endpoin
 	if err != nil {
 		return Endpoint{}, err
 	}
-	// The relay's own pause of the default endpoint ends by itself, and a tenant can end its own. An operator's must last.
-	if row.State != store.Paused || reason != "" || row.Reason == store.ReasonUnset || row.Reason == store.ReasonPortal {
+	// These pauses end by themselves, or a tenant can end them. An operator's must last.
+	passing := []string{store.ReasonUnset, store.ReasonCatchingUp, store.ReasonPortal}
+	if row.State != store.Paused || reason != "" || slices.Contains(passing, row.Reason) {
 		err = a.setState(ctx, &row, store.Paused, cmp.Or(reason, "it was paused by an operator"))
 	}
 	return describe(row), err
@@ -43,6 +45,12 @@ func (a *Admin) ResumeEndpoint(ctx context.Context, name string, skipMissed bool
 	case row.Reason == store.ReasonUnset:
 		err = conflict("%s: it resumes by itself when one is started with them", store.ReasonUnset)
 	case row.DisabledAt != nil:
+		if row.State == store.Paused {
+			// A catch-up stops at any pause but its own.
+			if err := a.setState(ctx, &row, store.Paused, store.ReasonCatchingUp); err != nil {
+				return r, err
+			}
+		}
 		r.CaughtUp = &CaughtUp{}
 		if *r.CaughtUp, err = a.catchUp(ctx, name, skipMissed, progress); err == nil {
 			row, err = a.listing(ctx, name)

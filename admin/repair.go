@@ -37,7 +37,7 @@ func explainRepair(name string, err error) error {
 	case errors.Is(err, store.ErrNoEndpoint):
 		return noEndpoint(name)
 	case errors.Is(err, store.ErrStateChanged):
-		return conflict("endpoint %[1]s was disabled or resumed meanwhile: see `outbox-relay endpoints show %[1]s`", name)
+		return conflict("endpoint %[1]s was disabled, paused or resumed meanwhile: see `outbox-relay endpoints show %[1]s`", name)
 	case errors.Is(err, context.Canceled):
 		return fmt.Errorf("interrupted, with part of the work done: run the same command again to finish it (%w)", context.Canceled)
 	}

@@ -36,6 +36,7 @@ func TestPortal(t *testing.T) {
 		"an endpoint's life": portalLife, "replays": portalReplays, "disabled": portalDisabled, "a long pause": portalLongPause, "wrong input": portalInput,
 		"types": portalTypes, "the operator's settings": portalManaged, "the operator's pause": portalHeld, "the relay's errors": portalErrors,
 		"reused names and ids": portalReuse, "text": portalText, "key pairs": portalKeyPair, "links": portalLinks,
+		"a pause while it catches up": portalHeldWhileCatchingUp,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, w) })
 	}
@@ -125,6 +126,28 @@ func portalDisabled(t *testing.T, w portalWorld) {
 	require.Equal(t, http.StatusConflict, c.Post(t, "endpoints/gone/replay").Status)
 	c.Do(t, "endpoints/gone/resume")
 	r.Await("gone-1", "gone-2")
+}
+
+func portalHeldWhileCatchingUp(t *testing.T, w portalWorld) {
+	c, r := w.customer(t, "stopped"), w.AddEndpoint("stopped", "--tenant", "stopped")
+	r.AnswerStatus(http.StatusGone)
+	w.InsertFor("stopped", "order.paid", "stopped-1")
+	w.Until(`SELECT state = 'disabled' FROM outbox.endpoints WHERE name = 'stopped'`)
+	r.AnswerStatus(200)
+	// The catch-up waits for this transaction.
+	open := w.Begin()
+	_, err := open.Exec(t.Context(), `INSERT INTO outbox.events (id, tenant, type, payload) VALUES ('stopped-2', 'stopped', 'order.paid', '{}')`)
+	require.NoError(t, err)
+	resuming := w.Spawn(nil, "endpoints", "resume", "stopped")
+	w.Until(`SELECT state = 'paused' FROM outbox.endpoints WHERE name = 'stopped'`)
+	w.Must("endpoints", "pause", "stopped")
+	require.NoError(t, open.Commit(t.Context()))
+	<-resuming.Done()
+	require.Equal(t, "paused", harness.Value[string](w.World, `SELECT state FROM outbox.endpoints WHERE name = 'stopped'`))
+	require.Contains(t, resuming.Log(), "paused or resumed meanwhile")
+	require.Equal(t, http.StatusConflict, c.Post(t, "endpoints/stopped/resume").Status)
+	w.Must("endpoints", "resume", "stopped")
+	r.Await("stopped-1", "stopped-2")
 }
 
 func portalLongPause(t *testing.T, w portalWorld) {

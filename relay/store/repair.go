@@ -66,7 +66,7 @@ const (
 	anyState    = `true`
 	notDisabled = `disabled_at IS NULL`
 	wasDisabled = `disabled_at IS NOT NULL`
-	catchingUp  = `disabled_at IS NOT NULL AND state = 'paused'`
+	catchingUp  = `disabled_at IS NOT NULL AND state = 'paused' AND reason = '` + ReasonCatchingUp + `'` // any other pause ends it
 )
 
 // change runs fn as one Change, if the endpoint is still there and meets the condition.
