@@ -52,7 +52,7 @@ func (a *Admin) AddEndpoint(ctx context.Context, e NewEndpoint, migrate bool) (S
 	return Saved{}, conflict("there is already an endpoint %s: choose another name, or change it with `outbox-relay endpoints update`", e.Name)
 }
 
-// planWhole plans an endpoint as e defines it. Of an old one, it keeps only the secrets that e leaves out.
+// planWhole plans an endpoint as e defines it. Of an old one, it keeps no setting but the secrets that e leaves out.
 func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 	def := endpoint.Stored{Name: e.Name, Tenant: e.Tenant}
 	problems := []error{checkEndpointName(e.Name), checkOwner(e), e.Settings.applyTo(&def.Settings)}
@@ -64,6 +64,8 @@ func (a *Admin) planWhole(e NewEndpoint, old *opened) (plan, error) {
 		def.Receipt = e.receipt()
 	}
 	if old != nil {
+		problems = append(problems, e.Settings.checkUnmasked(old.Stored))
+		def.TenantURL = old.TenantURL // a line that repeats a customer's URL does not vouch for it
 		// A file that still has the secret from before a rotation must not undo it.
 		if s.Secret == "" || !old.PreviousUntil.IsZero() && s.Secret == old.Settings.PreviousSecret {
 			s.Secret = old.Settings.Secret

@@ -64,6 +64,19 @@ func TestImportDoesNotUndoARotation(t *testing.T) {
 	require.Equal(t, 1, importLines(w, line).Unchanged)
 }
 
+func TestImportRefusesTheMaskOfAListing(t *testing.T) {
+	w := harness.New(t)
+	w.OnlyStored()
+	line := func(url, secret string) string {
+		return fmt.Sprintf(`{"name": "shop", "all_tenants": true, "dialect": "github", "url": %q, "secret": %q}`, url, secret)
+	}
+	importLines(w, line(nowhere+"/T0KEN", "a-real-secret"))
+	shown := shownEndpoint(w, "shop")
+	out := w.Pipe(line(shown.URL, shown.Settings["secret"]), "endpoints", "import")
+	require.Equal(t, 2, out.Status)
+	require.Regexp(t, `url: is masked.*\n.*secret: is masked`, out.Stderr)
+}
+
 func TestImportReportsEveryBadLineAndWritesNothing(t *testing.T) {
 	w := harness.New(t)
 	w.OnlyStored()

@@ -111,6 +111,8 @@ func TestRelaysCertificateStaysFromAURLThatACustomerEntered(t *testing.T) {
 	w.Until(`SELECT count(DISTINCT endpoint) = 3 FROM outbox.attempts WHERE event_id = 'second'`)
 	require.Equal(t, []string{"kept"}, harness.Values[string](w, `SELECT endpoint FROM outbox.attempts WHERE event_id = 'second' AND status_code = 200`))
 	require.Contains(t, c.Do(t, added+"/test").Body, "The test failed")
+	require.Equal(t, 1, importLines(w, `{"name": "moved", "tenant": "acme", "url": "`+url+`/elsewhere", "timeout": "14s"}`).Updated)
+	require.Contains(t, c.Do(t, "endpoints/moved/test").Body, "The test failed", "the URL is still the customer's")
 
 	require.Contains(t, c.Get(t, added).Body, "mine=1")
 	w.Must("endpoints", "update", strings.TrimPrefix(added, "endpoints/"), "--url", url+"?key=hunter2")
