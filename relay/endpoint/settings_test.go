@@ -74,11 +74,27 @@ func TestWrongURLIsNeverQuoted(t *testing.T) {
 	for _, url := range []string{
 		"receiver.test/MARK", "https:///MARK", "https:MARK", "https://u:MARK/x@h", "https://u:1#MARK@h", "https://h/%zzMARK",
 		"https://h:0/MARK", "https://h:65536/MARK", "https://h/?a=MARK b", "https://h/MARK\x7f", "https://h/" + strings.Repeat("MARK", maxURL),
+		"https://ü／MARK", "https://\u00ad/MARK",
 	} {
 		_, err := build(Settings{URL: url})
 		require.ErrorContains(t, err, "url: ", url)
 		require.NotContains(t, err.Error(), "MARK")
 	}
+}
+
+func TestURLIsSpelledAsItIsSent(t *testing.T) {
+	for typed, want := range map[string]string{
+		"https://BÜCHER.example:8443":     "https://xn--bcher-kva.example:8443/",
+		"https://bu\u0308cher.example":    "https://xn--bcher-kva.example/",
+		"https://例え。example":              "https://xn--r8jz45g.example/",
+		"https://１９２.０.２.１":               "https://192.0.2.1/",
+		"http://My_Service:/":             "http://my_service/",
+		"http://[2001:DB8::1%25En0]:80":   "http://[2001:DB8::1%25En0]:80/",
+		"http://h/Köln?a=Köln&b=%C3%B6+/": "http://h/K%C3%B6ln?a=K%C3%B6ln&b=%C3%B6+/",
+	} {
+		require.Equal(t, want, mustBuild(t, Settings{URL: typed}).URL.String())
+	}
+	require.Equal(t, "no *** or ***", mustBuild(t, Settings{URL: "http://h/?a=Köln"}).Mask("no Köln or K%C3%B6ln", false))
 }
 
 func TestUserinfoBecomesBasicAuth(t *testing.T) {
@@ -117,6 +133,7 @@ func FuzzURL(f *testing.F) {
 		if e, err := build(Settings{URL: url}); err == nil {
 			require.NotContains(t, e.Origin(), "@")
 			require.Equal(t, 2, strings.Count(e.Origin(), "/"))
+			require.Regexp(t, `^[!-~]+$`, e.URL.RequestURI())
 			e.Mask(url, true)
 		}
 	})

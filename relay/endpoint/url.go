@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/idna"
 )
 
 const maxURL = 8 << 10
@@ -38,7 +40,22 @@ func parseURL(text string) (*url.URL, error) {
 			return nil, errors.New("has a port that is not from 1 to 65535")
 		}
 	}
-	// Equal addresses should give equal fingerprints.
+	if err := normalise(u); err != nil {
+		return nil, err
+	}
+	return u, nil
+}
+
+// normalise spells a URL as it is sent, so that the address guard, DNS, TLS and
+// the Host header all get one name, and equal addresses give equal fingerprints.
+func normalise(u *url.URL) error {
+	if name := u.Hostname(); beyondASCII.MatchString(name) {
+		ascii, err := idna.Lookup.ToASCII(name)
+		if err != nil || ascii == "" {
+			return errors.New("has a host that is not a valid international name: check its spelling, or give its xn-- form")
+		}
+		u.Host = ascii + ":" + u.Port()
+	}
 	u.Host = strings.TrimSuffix(u.Host, ":")
 	if !strings.Contains(u.Host, "%") { // an IPv6 zone is case-sensitive
 		u.Host = strings.ToLower(u.Host)
@@ -47,8 +64,12 @@ func parseURL(text string) (*url.URL, error) {
 	if u.Path == "" {
 		u.Path = "/"
 	}
-	return u, nil
+	// net/url escapes the path but leaves the query raw, which servers such as Node's refuse.
+	u.RawQuery = beyondASCII.ReplaceAllStringFunc(u.RawQuery, url.QueryEscape)
+	return nil
 }
+
+var beyondASCII = regexp.MustCompile(`[[:^ascii:]]+`)
 
 const maxPlainSegment = 20
 
