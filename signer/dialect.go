@@ -29,8 +29,8 @@ type rules struct {
 	// envelope appends what goes before the payload, and returns what goes
 	// after it. It is nil where the body is the payload alone.
 	envelope func(dst []byte, k *keyring, m Message, payload []byte) (head []byte, tail string)
-	// noRetry names the response header by which a receiver ends the retries.
-	noRetry string
+	// noRetry is the response header by which a receiver ends the retries.
+	noRetry field
 
 	// proofs are the headers that may carry the signature, the usual one first.
 	proofs []string
@@ -38,6 +38,8 @@ type rules struct {
 	// challenge returns the answer to the vendor's check of a new URL, or "".
 	challenge func(body []byte) string
 }
+
+type field struct{ name, value string }
 
 var dialects = map[Dialect]*rules{}
 

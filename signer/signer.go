@@ -121,6 +121,6 @@ func fitsHeader(value string) bool {
 // StopsRetries reports whether a failed response's headers ask, in the
 // dialect's own way, that this message not be sent again.
 func (s *Signer) StopsRetries(response http.Header) bool {
-	name := s.ring.rules.noRetry
-	return name != "" && firstOf(response, name) == "1"
+	stop := s.ring.rules.noRetry
+	return stop.name != "" && firstOf(response, stop.name) == stop.value
 }

@@ -36,7 +36,7 @@ func init() {
 		headers:   []string{slackTimestamp, slackSignature, "X-Slack-Retry-Num", "X-Slack-Retry-Reason", standardID},
 		sign:      signSlack,
 		envelope:  slackEnvelope,
-		noRetry:   "X-Slack-No-Retry",
+		noRetry:   field{"X-Slack-No-Retry", "1"},
 		proofs:    []string{slackSignature},
 		verify:    verifySlack,
 		challenge: slackChallenge,

@@ -23,7 +23,8 @@ func init() {
 			timestamp, signatures, _, err := signStandard(k, m, nil)
 			return []string{m.ID, timestamp, signatures, m.ID, timestamp, signatures}, err
 		},
-		proofs: []string{svixNames.signature, standardSignature},
+		noRetry: field{"Webhook-Delivery", "abort-message"},
+		proofs:  []string{svixNames.signature, standardSignature},
 		verify: func(k *keyring, h http.Header, body []byte, now time.Time) (string, error) {
 			if firstOf(h, svixNames.signature) == "" {
 				return standardNames.verify(k, h, body, now)
