@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -25,12 +26,11 @@ const (
 	gitlabToken    = "X-Gitlab-Token"
 	idempotencyKey = "Idempotency-Key"
 	optionInstance = "instance"
-	uuidSize       = 36
 )
 
 func init() {
 	options := []Option{{Name: optionInstance, Default: "https://outbox-relay.invalid"}}
-	common := []string{standardID, idempotencyKey, "X-Gitlab-Event-Uuid", "X-Gitlab-Event", "X-Gitlab-Webhook-Uuid", "X-Gitlab-Instance"}
+	common := []string{standardID, idempotencyKey, "X-Gitlab-Event-Uuid", "X-Gitlab-Event", "X-Gitlab-Webhook-Uuid", "X-Gitlab-Instance", standardTimestamp}
 
 	dialects[GitLab] = &rules{
 		secret: secretForm{
@@ -45,10 +45,10 @@ func init() {
 		},
 		options: options,
 		several: true,
-		headers: slices.Concat(common, []string{standardTimestamp, standardSignature}),
+		headers: slices.Concat(common, []string{standardSignature}),
 		sign: func(k *keyring, m Message) ([]string, error) {
-			timestamp, signatures, uuid, err := signStandard(k, m, appendUUID(make([]byte, 0, uuidSize)))
-			return []string{m.ID, m.ID, m.ID, m.Type, uuid, k.option(optionInstance), timestamp, signatures}, err
+			timestamp, signatures, err := signStandard(k, m)
+			return gitlabValues(k, m, timestamp, signatures), err
 		},
 		proofs: []string{standardSignature},
 		verify: standardNames.verify,
@@ -59,12 +59,16 @@ func init() {
 		options: options,
 		headers: slices.Concat(common, []string{gitlabToken}),
 		sign: func(k *keyring, m Message) ([]string, error) {
-			uuid := string(appendUUID(make([]byte, 0, uuidSize)))
-			return []string{m.ID, m.ID, m.ID, m.Type, uuid, k.option(optionInstance), k.oldest().shared}, nil
+			return gitlabValues(k, m, strconv.FormatInt(m.Time.Unix(), 10), k.oldest().shared), nil
 		},
 		proofs: []string{gitlabToken},
 		verify: verifyGitLabToken,
 	}
+}
+
+// gitlabValues fills the headers that both dialects have, and then the one that differs.
+func gitlabValues(k *keyring, m Message, timestamp, proof string) []string {
+	return []string{m.ID, m.ID, m.ID, m.Type, newUUID(), k.option(optionInstance), timestamp, proof}
 }
 
 func verifyGitLabToken(k *keyring, h http.Header, _ []byte, _ time.Time) (string, error) {
@@ -78,15 +82,15 @@ func verifyGitLabToken(k *keyring, h http.Header, _ []byte, _ time.Time) (string
 	return "", fmt.Errorf("%w: %s is not the secret", ErrMismatch, gitlabToken)
 }
 
-// appendUUID appends a version 4 UUID. It only labels a request, and need not be secret.
-func appendUUID(dst []byte) []byte {
+// newUUID returns a version 4 UUID. It only labels a request, and need not be secret.
+func newUUID() string {
 	var u [16]byte
 	binary.BigEndian.PutUint64(u[:8], rand.Uint64())
 	binary.BigEndian.PutUint64(u[8:], rand.Uint64())
 	u[6], u[8] = u[6]&0x0f|0x40, u[8]&0x3f|0x80
-	dst = hex.AppendEncode(dst, u[:4])
+	text := hex.AppendEncode(make([]byte, 0, 36), u[:4])
 	for _, group := range [][]byte{u[4:6], u[6:8], u[8:10], u[10:]} {
-		dst = hex.AppendEncode(append(dst, '-'), group)
+		text = hex.AppendEncode(append(text, '-'), group)
 	}
-	return dst
+	return string(text)
 }

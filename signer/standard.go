@@ -47,7 +47,7 @@ func init() {
 		several: true,
 		headers: []string{standardID, standardTimestamp, standardSignature},
 		sign: func(k *keyring, m Message) ([]string, error) {
-			timestamp, signatures, _, err := signStandard(k, m, nil)
+			timestamp, signatures, err := signStandard(k, m)
 			return []string{m.ID, timestamp, signatures}, err
 		},
 		envelope: standardEnvelope,
@@ -64,14 +64,13 @@ func standardEnvelope(dst []byte, _ *keyring, m Message, _ []byte) ([]byte, stri
 	return append(dst, `,"data":`...), "}"
 }
 
-// signStandard returns extra as a string too, since one allocation holds all three.
-func signStandard(k *keyring, m Message, extra []byte) (timestamp, signatures, extraText string, err error) {
+func signStandard(k *keyring, m Message) (timestamp, signatures string, err error) {
 	// The dot separates the signed fields, and receivers disagree on bytes beyond ASCII.
 	if strings.ContainsFunc(m.ID, func(r rune) bool { return r > '~' || r == '.' }) {
-		return "", "", "", errors.New("the id can't be signed: Standard Webhooks needs printable ASCII with no dot")
+		return "", "", errors.New("the id can't be signed: Standard Webhooks needs printable ASCII with no dot")
 	}
-	text := strconv.AppendInt(append(make([]byte, 0, room), extra...), m.Time.Unix(), 10)
-	seconds, start := string(text[len(extra):]), len(text)+1
+	text := strconv.AppendInt(make([]byte, 0, room), m.Time.Unix(), 10)
+	seconds := string(text)
 	for _, key := range k.keys {
 		text = append(text, ' ')
 		if key.private == nil {
@@ -82,8 +81,8 @@ func signStandard(k *keyring, m Message, extra []byte) (timestamp, signatures, e
 		signature := ed25519.Sign(key.private, k.ed25519Message(scheme, m.ID, seconds, m.Body...))
 		text = base64.StdEncoding.AppendEncode(appendAll(text, scheme, ","), signature)
 	}
-	all := string(text)
-	return all[len(extra) : start-1], all[start:], all[:len(extra)], nil
+	timestamp, signatures, _ = strings.Cut(string(text), " ") // one allocation holds both
+	return timestamp, signatures, nil
 }
 
 func appendV1(dst []byte, k *key, id, timestamp string, body ...[]byte) []byte {

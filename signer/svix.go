@@ -20,7 +20,7 @@ func init() {
 		several: true,
 		headers: []string{svixNames.id, svixNames.timestamp, svixNames.signature, standardID, standardTimestamp, standardSignature},
 		sign: func(k *keyring, m Message) ([]string, error) {
-			timestamp, signatures, _, err := signStandard(k, m, nil)
+			timestamp, signatures, err := signStandard(k, m)
 			return []string{m.ID, timestamp, signatures, m.ID, timestamp, signatures}, err
 		},
 		noRetry: field{"Webhook-Delivery", "abort-message"},
