@@ -3,7 +3,6 @@ package endpoint
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -39,9 +38,6 @@ func (e *Endpoint) setSigning(s Settings) (problems Problems) {
 	}
 	config := signer.Config{Dialect: e.Dialect, Secrets: e.secrets[:1], Options: options, Raw: e.Format == Raw}
 	e.signer, err = config.NewSigner()
-	if err == nil { // an option may be one that no header can hold
-		err = e.signer.Sign(http.Header{}, signer.Message{ID: "id", Type: "type", CreatedAt: time.Now()})
-	}
 	problems.add("secret", err)
 	if config.Secrets = e.secrets; len(e.secrets) > 1 {
 		e.rotation, err = config.NewSigner()
