@@ -2,6 +2,8 @@ package conformance
 
 import (
 	"encoding/json"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/google/go-github/v93/github"
@@ -93,6 +95,26 @@ func TestSlackReadsTheCallback(t *testing.T) {
 		require.EqualValues(t, createdAt, callback.EventTime)
 		require.Equal(t, "1767225600.000000", got.InnerEvent.Data.(*slackevents.AppMentionEvent).EventTimeStamp)
 	}
+}
+
+func TestShopifysEventsHeadersVerifyAsInItsLibrary(t *testing.T) {
+	secret, webhooks := sent(t, signer.Shopify, []event{orderPaid})
+	w := webhooks[0]
+	w.header = http.Header{}
+	for name, values := range webhooks[0].header {
+		w.header[strings.TrimPrefix(name, "X-")] = values
+	}
+	var got struct{ WebhookType, WebhookID string }
+	nodeCall{Name: "shopify", Secret: secret}.into(t, w, &got)
+	require.Equal(t, "events", got.WebhookType)
+
+	verifier, err := signer.NewVerifier(signer.Shopify, secret)
+	require.NoError(t, err)
+	id, err := verifier.Verify(w.header, w.body)
+	require.NoError(t, err)
+	require.Equal(t, got.WebhookID, id)
+	_, err = verifier.Verify(w.header, []byte("{}"))
+	require.ErrorIs(t, err, signer.ErrMismatch)
 }
 
 func TestShopifyReadsTheHeaders(t *testing.T) {

@@ -8,12 +8,16 @@ import (
 )
 
 // Shopify signs the body alone, so a captured request can be replayed under any
-// id and topic. Its options are shop_domain and api_version.
+// id and topic. Its options are shop_domain and api_version. Its verifier also
+// takes deliveries of Shopify's Events, whose headers have no X-.
 const Shopify Dialect = "shopify"
 
 const (
 	shopifySignature = "X-Shopify-Hmac-Sha256"
 	shopifyID        = "X-Shopify-Webhook-Id"
+
+	shopifyEventsSignature = "Shopify-Hmac-Sha256"
+	shopifyEventsID        = "Shopify-Webhook-Id"
 )
 
 func init() {
@@ -26,10 +30,10 @@ func init() {
 		headers: []string{
 			shopifySignature, "X-Shopify-Triggered-At", "X-Shopify-Topic", shopifyID, "X-Shopify-Event-Id",
 			"X-Shopify-Shop-Domain", "X-Shopify-Api-Version",
-			"Shopify-Hmac-Sha256", // never sent: it would make Shopify's library look for other headers
+			shopifyEventsSignature, // never sent: it would make Shopify's library look for other headers
 		},
 		sign:   signShopify,
-		proofs: []string{shopifySignature},
+		proofs: []string{shopifySignature, shopifyEventsSignature},
 		verify: verifyShopify,
 	}
 }
@@ -46,13 +50,17 @@ func appendShopify(dst []byte, k *key, body ...[]byte) []byte {
 }
 
 func verifyShopify(k *keyring, h http.Header, body []byte, _ time.Time) (string, error) {
-	got := firstOf(h, shopifySignature)
+	name, id := shopifySignature, shopifyID
+	if firstOf(h, shopifyEventsSignature) != "" {
+		name, id = shopifyEventsSignature, shopifyEventsID
+	}
+	got := firstOf(h, name)
 	if len(got) != base64.StdEncoding.EncodedLen(sha256.Size) {
-		return "", malformed(shopifySignature, "32 bytes in base64")
+		return "", malformed(name, "32 bytes in base64")
 	}
 	for _, key := range k.keys {
 		if equal(got, appendShopify(make([]byte, 0, room), key, body)) {
-			return firstOf(h, shopifyID), nil
+			return firstOf(h, id), nil
 		}
 	}
 	return "", errMismatch

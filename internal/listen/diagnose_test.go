@@ -169,6 +169,7 @@ func TestASendersMistakeInTheHMACIsNamed(t *testing.T) {
 		{signer.Slack, "00ff", "X-Slack-Signature", "v0=" + hexed(sum("\x00\xff", "v0:"+ts+":")), "secret: decoded from hex"},
 		{signer.GitHub, "hush", "X-Hub-Signature-256", "sha256=" + hexed(sum("hush\n", "")), "secret: line break"},
 		{signer.Shopify, "hush", "X-Shopify-Hmac-Sha256", b64(sum(`"hush"`, "")), "secret: quotes"},
+		{signer.Shopify, "hush", "Shopify-Hmac-Sha256", b64(sum(`"hush"`, "")), "secret: quotes"},
 		{signer.Shopify, "hush", "X-Shopify-Hmac-Sha256", hexed(sum("hush", "")), "signature: written in lower-case hex"},
 		{signer.Slack, "hush", "X-Slack-Signature", "v0=" + hexed(sum("hush", "")), "signature: body alone"},
 		{signer.GitHub, "hush", "X-Hub-Signature-256", hexed(sum("hush", "")), "signature: text around it"},

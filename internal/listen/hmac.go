@@ -1,6 +1,7 @@
 package listen
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -41,7 +42,7 @@ func signedParts(d signer.Dialect, h http.Header) parts {
 	case signer.GitHub:
 		return parts{signatures: h.Get("X-Hub-Signature-256"), reading: asText, encoding: inHex}
 	case signer.Shopify:
-		return parts{signatures: h.Get("X-Shopify-Hmac-Sha256"), reading: asText, encoding: inBase64}
+		return parts{signatures: cmp.Or(h.Get("Shopify-Hmac-Sha256"), h.Get("X-Shopify-Hmac-Sha256")), reading: asText, encoding: inBase64}
 	}
 	return parts{}
 }

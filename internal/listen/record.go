@@ -63,7 +63,7 @@ func (rec *record) setBody(body []byte) {
 // eventType looks wherever a dialect puts it, and returns "" if there is none.
 func eventType(req request) string {
 	h := req.header
-	if name := cmp.Or(h.Get("X-Github-Event"), h.Get("X-Gitlab-Event"), h.Get("X-Shopify-Topic")); name != "" {
+	if name := cmp.Or(h.Get("X-Github-Event"), h.Get("X-Gitlab-Event"), h.Get("X-Shopify-Topic"), h.Get("Shopify-Topic")); name != "" {
 		return name
 	}
 	var envelope struct {
