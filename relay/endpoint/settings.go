@@ -24,7 +24,7 @@ const (
 // help is for the flags too, and more is for docs/settings.md alone.
 // The JSON names are sealed in users' databases, and so never change.
 type Settings struct {
-	URL            string `json:"url,omitempty" env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication." more:"{http} or {https}, up to 8 KiB."`
+	URL            string `json:"url,omitempty" env:"URL" secret:"true" help:"Where to POST events. A user and password in it become Basic authentication." more:"{http} or {https}, up to 8 KiB. A non-ASCII host is sent and shown in its {xn--} form; other non-ASCII text is percent-encoded."`
 	Secret         string `json:"secret,omitempty" env:"SECRET" secret:"true" help:"Signs each request. Make one with outbox-relay keygen." more:"Each dialect has its own [form](dialects.md#secrets)."`
 	PreviousSecret string `json:"previous_secret,omitempty" env:"PREVIOUS_SECRET" secret:"true" help:"The old secret during a rotation. It signs beside the secret, or instead of it where the dialect allows one signature." more:"See [rotation](dialects.md#rotation)."`
 	Dialect        string `json:"dialect,omitempty" env:"DIALECT, default=standard" help:"Whose signatures and headers to send, such as standard, stripe or github." more:"The [others](dialects.md) are {svix}, {gitlab}, {gitlab-token}, {slack} and {shopify}."`
