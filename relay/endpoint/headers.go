@@ -32,7 +32,7 @@ type header struct{ name, value string }
 // secret, where the name was left out.
 func (e *Endpoint) setHeaders(text string) error {
 	if len(text) > maxHeaders {
-		return fmt.Errorf("is %d bytes long: the limit is %d", len(text), maxHeaders)
+		return tooLong(text, maxHeaders)
 	}
 	split := splitHeaderLines
 	if strings.HasPrefix(text, "{") {

@@ -61,7 +61,7 @@ func pemBytes(text string) []byte {
 
 func parseCertificates(text string) (certificates []*x509.Certificate, err error) {
 	if len(text) > maxPEM {
-		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(text), maxPEM)
+		return nil, tooLong(text, maxPEM)
 	}
 	for block, rest := pem.Decode(pemBytes(text)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
@@ -86,7 +86,7 @@ func parseKeyPair(cert, key string) (*tls.Certificate, error) {
 	case key == "":
 		return nil, errors.New("is required beside the client certificate: give its private key")
 	case len(key) > maxPEM:
-		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(key), maxPEM)
+		return nil, tooLong(key, maxPEM)
 	case strings.Contains(key, "ENCRYPTED PRIVATE KEY"), strings.Contains(key, "Proc-Type: 4,ENCRYPTED"):
 		return nil, errors.New("has a passphrase: remove it with `openssl pkey -in key.pem`")
 	}

@@ -2,7 +2,6 @@ package endpoint
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -20,7 +19,7 @@ func parseURL(text string) (*url.URL, error) {
 	case text == "":
 		return nil, errors.New("is required: set it to the receiver's address, such as https://example.com/webhooks")
 	case len(text) > maxURL:
-		return nil, fmt.Errorf("is %d bytes long: the limit is %d", len(text), maxURL)
+		return nil, tooLong(text, maxURL)
 	case strings.ContainsFunc(text, unicode.IsSpace):
 		return nil, errors.New("holds a space or a line break: remove it, or write a space as %20")
 	}

@@ -77,3 +77,8 @@ func splitList(text string, most int) ([]string, error) {
 	}
 	return items, nil
 }
+
+// tooLong does not quote the text, which may be secret.
+func tooLong(text string, most int) error {
+	return fmt.Errorf("is %d bytes long: the limit is %d", len(text), most)
+}
