@@ -10,6 +10,7 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
 	"github.com/outbox-relay/outbox-relay/internal/pgtemp"
+	"github.com/outbox-relay/outbox-relay/relay/source"
 )
 
 // addStandby starts a physical standby named "replica", on a slot of that name, that copies failover slots where it can.
@@ -41,6 +42,9 @@ func TestPromotedStandbyHeals(t *testing.T) {
 	misdirected := standby.Start()
 	misdirected.AwaitLog("the server is a standby")
 	misdirected.Stop()
+	// As where the scan's own connection falls back to the second host of a URL.
+	_, err := source.Scan(t.Context(), standby.DB, source.Outbox{}, nil, nil)
+	require.ErrorContains(t, err, "the server is a standby")
 
 	// The old primary runs on alone, so the relay's position ends up beyond all that the standby has.
 	require.NoError(t, standby.Server.Promote(harness.Context(t)))

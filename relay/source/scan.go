@@ -19,7 +19,12 @@ const rowAge = "(($1::bigint - xmin::text::bigint) & 4294967295)"
 // order of insertion. It returns the server's state as of its one snapshot.
 func Scan(ctx context.Context, pool *pgxpool.Pool, o Outbox, horizon func(Table) int64, emit func([]Item) error) (Server, error) {
 	selection := func(t Table) Selection { return Selection{FromXID: horizon(t)} }
-	return scanTables(ctx, pool, o.Tables, selection, func(items []Item, _ int64) error { return emit(items) })
+	at, err := scanTables(ctx, pool, o.Tables, selection, func(items []Item, _ int64) error { return emit(items) })
+	if err == nil && at.InRecovery {
+		// A new connection need not lead where the others did, and a standby may lack rows that the stream will not show.
+		err = fmt.Errorf("scan the table: %w", errStandby)
+	}
+	return at, err
 }
 
 // Read passes on a table's selected rows in the order of insertion, each batch with the number that there are in all.
@@ -42,26 +47,36 @@ func scanTables(ctx context.Context, pool *pgxpool.Pool, tables []Table, selecti
 	var pid atomic.Int32
 	go func() { fail(input.watch(ctx, pool, &pid)) }()
 
-	options := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + fmt.Sprintf(textFormat, "LOCAL") +
-		"SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL lock_timeout = '5s';" + fmt.Sprintf(noTimeouts, true)}
-	err = pgx.BeginTxFunc(ctx, conn, options, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: beginScan(tables)}, func(tx pgx.Tx) error {
 		if at, err = Inspect(ctx, tx); err != nil {
 			return err
 		}
 		pid.Store(at.pid)
 		for _, t := range tables {
-			if err := t.scan(ctx, tx, at.NextXID, selection(t), emit); code(err) == "55P03" {
-				return fmt.Errorf("scan %s: %w: end the transaction that has locked the table", t.Name, err)
-			} else if err != nil {
+			if err := t.scan(ctx, tx, at.NextXID, selection(t), emit); err != nil {
 				return fmt.Errorf("scan %s: %w", t.Name, err)
 			}
 		}
 		return nil
 	})
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case err != nil && ctx.Err() != nil:
 		return at, fmt.Errorf("scan the table: %w", context.Cause(ctx))
+	case code(err) == "55P03":
+		return at, fmt.Errorf("scan the outbox: %w: end the transaction that has locked the table", err)
 	}
 	return at, err
+}
+
+// beginScan locks the tables before its first query takes the snapshot. One
+// that ALTER TABLE rewrote after that would look empty.
+func beginScan(tables []Table) string {
+	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + fmt.Sprintf(textFormat, "LOCAL") +
+		"SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL lock_timeout = '5s';"
+	for _, t := range tables {
+		begin += "LOCK " + t.Name.String() + " IN ACCESS SHARE MODE;"
+	}
+	return begin + fmt.Sprintf(noTimeouts, true)
 }
 
 // selected spells each field for a query.

@@ -53,14 +53,16 @@ func Inspect(ctx context.Context, db DB) (s Server, err error) {
 	return s, nil
 }
 
+var errStandby = errors.New("the server is a standby: point the relay at the primary " +
+	"(in a URL with several hosts, add target_session_attrs=primary), or promote this server")
+
 // Problems lists what keeps the relay from streaming, each with its fix.
 func (s Server) Problems() (problems []error) {
 	if s.Major < 14 {
 		problems = append(problems, fmt.Errorf("this is PostgreSQL %d but the relay needs 14 or later: upgrade the server", s.Major))
 	}
 	if s.InRecovery {
-		problems = append(problems, errors.New("the server is a standby: point the relay at the primary "+
-			"(in a URL with several hosts, add target_session_attrs=primary), or promote this server"))
+		problems = append(problems, errStandby)
 	}
 	if s.WALLevel != "logical" {
 		problems = append(problems, fmt.Errorf("wal_level is %q but the relay needs \"logical\": "+
