@@ -78,6 +78,8 @@ func explainConnect(err error, user string) error {
 			"and check that pg_hba.conf admits the role", quote(user))
 	case "42601", "08P01":
 		fix = "this looks like a connection pooler: set OUTBOX_REPLICATION_URL to a direct connection"
+	case "42704":
+		fix = "the relay does not support that parameter: take it out of OUTBOX_REPLICATION_URL"
 	case "53300":
 		fix = "raise max_wal_senders, or the role's connection limit, and restart Postgres"
 	}

@@ -22,6 +22,13 @@ type Store struct {
 	schema string
 }
 
+// libpqOnly are parameters that the driver would pass on to the server, which refuses
+// them. Nothing is lost without these. Those that secure a connection must still be refused.
+var libpqOnly = []string{
+	"keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count",
+	"fallback_application_name", "load_balance_hosts", "sslcompression", "gssdelegation", "gsslib",
+}
+
 // ParseURL reads a libpq connection string for a connection that shows as
 // application in pg_stat_activity.
 func ParseURL(url, application string) (*pgxpool.Config, error) {
@@ -34,6 +41,12 @@ func ParseURL(url, application string) (*pgxpool.Config, error) {
 	conn.RuntimeParams["application_name"] = application
 	conn.RuntimeParams["client_encoding"] = "UTF8"
 	delete(conn.RuntimeParams, "replication")
+	for _, name := range libpqOnly {
+		delete(conn.RuntimeParams, name)
+	}
+	if conn.RuntimeParams["gssencmode"] != "require" {
+		delete(conn.RuntimeParams, "gssencmode")
+	}
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = 10 * time.Second
 	}

@@ -68,6 +68,9 @@ func (s *Store) explain(doing string, err error) error {
 		return nil
 	}
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		if sqlState(err) == "42704" {
+			return fmt.Errorf("%w: the relay does not support that parameter: take it out of OUTBOX_DATABASE_URL", err)
+		}
 		return fmt.Errorf("%w: check that Postgres is up and that OUTBOX_DATABASE_URL is right", err)
 	}
 	switch code := sqlState(err); {
