@@ -59,7 +59,7 @@ func TestByteThatUnicodeLacksIsWarnedOfAndCanBeGotPast(t *testing.T) {
 	require.Contains(t, consult(w).one(t, "warn encoding"), "WIN1252")
 	relay := w.Run()
 	w.Exec(`INSERT INTO outbox.events (id, type, payload) VALUES ('bad', 'test', E'["\x81"]'), ('good', 'test', '{}')`)
-	waitsBecause(t, relay, "22P05")
+	waitsBecause(t, relay, "22P05): if that recurs")
 	relay.Stop()
 	awaitNoLeader(w)
 	w.Exec(`DELETE FROM outbox.events WHERE id = 'bad'`)

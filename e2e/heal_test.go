@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -43,6 +45,23 @@ func TestInvalidatedSlotHeals(t *testing.T) {
 	w.Run()
 	requireEachOnce(w, "before", "a", "b", "c")
 	require.EqualValues(t, 3, *awaitHealed(w, "invalidated").Recovered)
+}
+
+// Postgres goes on calling such a slot "reserved", and keeps all later WAL for it.
+func TestSlotWhoseWALWasRemovedHeals(t *testing.T) {
+	w := harness.NewAlone(t, nil)
+	sendAndStop(w, "before")
+	w.Insert("k", "missed")
+	w.Exec(`SELECT pg_switch_wal()`)
+	w.Exec(`CHECKPOINT`)
+	segment := harness.Value[string](w, `SELECT pg_walfile_name(restart_lsn)`+harness.Slot)
+	require.NoError(t, os.Remove(filepath.Join(w.Server.Dir(), "pg_wal", segment)))
+	require.Equal(t, "reserved", shownStatus(w).SlotState)
+
+	w.Start()
+	require.EqualValues(t, 1, *awaitHealed(w, "WAL was removed").Recovered)
+	requireEachOnce(w, "before", "missed")
+	awaitNoComplaint(w)
 }
 
 func TestSlotMovedWhileNoRelayRunsHeals(t *testing.T) {

@@ -104,6 +104,8 @@ func diagnose(cp store.Checkpoint, f found) diagnosis {
 		return replace("the replication slot was invalidated, as happens past max_slot_wal_keep_size")
 	case max(cp.Position.LSN, f.slot.Confirmed) > f.server.WAL:
 		return replace("the saved position lies beyond the server's WAL")
+	case cp.PublicationOID == 0: // the last leader's stream could go no further
+		return replace("the slot's WAL was removed, or the publication was dropped")
 	case f.publication.OID != cp.PublicationOID:
 		// Postgres can't decode the WAL from the time when there was none.
 		return replace("the publication was dropped")

@@ -12,7 +12,7 @@ import (
 
 // These are the cases that the server at hand can't produce.
 func TestDiagnosisReplacesOnlyASlotThatWouldSkipRows(t *testing.T) {
-	cp := store.Checkpoint{Slot: "s", Position: event.Position{LSN: 50}, Membership: "1 2"}
+	cp := store.Checkpoint{Slot: "s", Position: event.Position{LSN: 50}, PublicationOID: 7, Membership: "1 2"}
 	altered := func(major, minor int) func(*found) {
 		return func(f *found) { f.publication.Membership, f.server.Major, f.server.Minor = "1 3", major, minor }
 	}
@@ -30,7 +30,7 @@ func TestDiagnosisReplacesOnlyASlotThatWouldSkipRows(t *testing.T) {
 	} {
 		f := found{
 			slot:        source.Slot{Exists: true, Confirmed: 90},
-			publication: source.Publication{Membership: cp.Membership},
+			publication: source.Publication{OID: cp.PublicationOID, Membership: cp.Membership},
 			server:      source.Server{Major: 17, WAL: 100},
 		}
 		c.change(&f)

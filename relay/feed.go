@@ -61,8 +61,8 @@ func (t *term) feed(ctx context.Context, help func(func(context.Context) error))
 	switch {
 	case errors.Is(err, errDrained):
 		return t.awaitIdle(ctx)
-	case source.Undecodable(err):
-		return errors.Join(err, t.ledger.ForgetPublication(ctx))
+	case errors.Is(err, source.ErrImpassable):
+		return errors.Join(err, t.ledger.AskForNewSlot(ctx))
 	}
 	return err
 }

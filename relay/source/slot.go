@@ -4,16 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5"
 )
 
+// maxName is where Postgres cuts a name short.
+const maxName = 63
+
 // SlotName is the slot of one schema in one database. It uses the database's
 // OID, so that a rename does not leave a slot behind to hold WAL.
 func SlotName(schema string, databaseOID int64) string {
-	return fmt.Sprintf("outbox_relay_%s_%d", schema, databaseOID)
+	if name := fmt.Sprintf("outbox_relay_%s_%d", schema, databaseOID); len(name) <= maxName {
+		return name
+	}
+	return fmt.Sprintf("outbox_relay_%s_x%x", schema, databaseOID)
 }
 
 // Slot is a replication slot's state.
@@ -77,4 +84,20 @@ func explainSlot(verb, name string, err error) error {
 		return fmt.Errorf("%s slot %s: %w: stop whatever else reads this slot", verb, name, err)
 	}
 	return fmt.Errorf("%s slot %s: %w", verb, name, err)
+}
+
+// ErrImpassable means that a stream has reached a place that its slot can never pass.
+var ErrImpassable = errors.New("the slot will be replaced")
+
+func explainStream(err error) error {
+	switch code := code(err); {
+	// A row from a time when there was no publication, or a WAL file that is gone though the slot is not marked lost.
+	case code == "42704" || code == "58P01":
+		return fmt.Errorf("read the replication stream: %w: %w", err, ErrImpassable)
+	// A value that can't be converted, or a fault in Postgres. A new slot would cost the rows that were deleted.
+	case strings.HasPrefix(code, "22") || strings.HasPrefix(code, "XX"):
+		return fmt.Errorf("read the replication stream: %w: if that recurs, correct the row that it is about, or else update Postgres; "+
+			"if it still does, stop the relays and drop the slot, and the next to start heals from the table", err)
+	}
+	return fmt.Errorf("read the replication stream: %w", err)
 }

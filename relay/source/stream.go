@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -74,7 +73,7 @@ func (s *Stream) Read(ctx context.Context, emit func([]Item, pglogrepl.LSN) erro
 			return ctx.Err()
 		}
 		if err != nil {
-			return fmt.Errorf("read the replication stream: %w", err)
+			return explainStream(err)
 		}
 		s.received = max(s.received, position)
 		if item.Event != nil {
@@ -105,10 +104,6 @@ func (s *Stream) Redescribed() bool {
 	s.redescribed = false
 	return was
 }
-
-// Undecodable reports whether Read failed at a row from a time when there was
-// no publication. The slot can never pass that row.
-func Undecodable(err error) bool { return code(err) == "42704" }
 
 // next reads one message, which may hold an item, a position to confirm, or neither.
 func (s *Stream) next(frontend *pgproto3.Frontend) (Item, pglogrepl.LSN, error) {

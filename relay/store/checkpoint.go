@@ -105,8 +105,8 @@ func (l *Ledger) SaveReleased(ctx context.Context, lsn pglogrepl.LSN) error {
 	return l.set(ctx, "record the slot's position", `released_lsn = $1::text::pg_lsn`, lsn.String())
 }
 
-// ForgetPublication has the next leader heal as it would after a dropped publication.
-func (l *Ledger) ForgetPublication(ctx context.Context) error {
+// AskForNewSlot has the next leader replace the slot and heal. It leaves a PublicationOID of 0.
+func (l *Ledger) AskForNewSlot(ctx context.Context) error {
 	return l.set(ctx, "ask for a new slot", `publication_oid = 0`)
 }
 
