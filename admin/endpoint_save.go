@@ -59,7 +59,7 @@ func (a *Admin) prepare(def endpoint.Stored, old *opened) (plan, error) {
 		}
 		p.Result, p.draft.Replaces = Updated, old.sealed
 	}
-	if err := a.checkAddress(ep.URL.Hostname()); err != nil {
+	if err := a.checkAddress(ep.TenantChosen, ep.URL.Hostname()); err != nil {
 		p.Warnings = append(p.Warnings, "with these settings nothing would be sent: "+err.Error())
 	}
 	p.draft.Sealed, err = a.latest().Keys.Seal(def)
@@ -67,12 +67,12 @@ func (a *Admin) prepare(def endpoint.Stored, old *opened) (plan, error) {
 }
 
 // checkAddress foresees a refusal, where that takes no lookup. The relay's own settings decide, at each dial.
-func (a *Admin) checkAddress(host string) error {
+func (a *Admin) checkAddress(tenantChosen bool, host string) error {
 	if host == "localhost" {
 		host = "127.0.0.1"
 	}
 	if addr, err := netip.ParseAddr(host); err == nil {
-		return a.latest().Sending.Check(addr)
+		return a.latest().Sending.CheckFor(tenantChosen, addr)
 	}
 	return nil
 }

@@ -118,7 +118,7 @@ func (t *Tenant) checkURL(text string) error {
 			}
 		}
 	}
-	if u, err := url.Parse(text); err != nil || t.admin.checkAddress(strings.ToLower(u.Hostname())) != nil {
+	if u, err := url.Parse(text); err != nil || t.admin.checkAddress(true, strings.ToLower(u.Hostname())) != nil {
 		return wrong("url", "That address is not on the public internet. To reach your own machine, use a tunnel's public URL.")
 	}
 	return nil

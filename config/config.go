@@ -63,7 +63,7 @@ type Config struct {
 	// Tracing is nil when it is off.
 	Tracing *tracing.Options
 
-	// Warnings are about variables that were ignored.
+	// Warnings are about variables that were ignored, or that may not do what was meant.
 	Warnings []string
 
 	settings []Setting

@@ -16,6 +16,12 @@ func (c *Config) parseNetwork(env *environment, v variables) {
 	var err error
 	c.Network.Allow, err = parseNetworks(v.AllowNetworks)
 	env.check(prefix+"ALLOW_NETWORKS", err)
+	c.Network.PortalPublicOnly, err = parseBool(v.PortalPublicOnly)
+	env.check(prefix+"PORTAL_PUBLIC_ONLY", err)
+	if v.AllowNetworks != "" && v.PortalURL != "" && !env.has(prefix+"PORTAL_PUBLIC_ONLY") {
+		c.Warnings = append(c.Warnings, "customers in the portal can send requests to all of OUTBOX_ALLOW_NETWORKS: "+
+			"set OUTBOX_PORTAL_PUBLIC_ONLY to true, or to false if they should")
+	}
 	c.Network.ProxyGuards, err = parseBool(v.ProxyGuards)
 	env.check(prefix+"PROXY_GUARDS", err)
 	var problems endpoint.Problems

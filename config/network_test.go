@@ -55,3 +55,11 @@ func TestEncryptionKeys(t *testing.T) {
 		require.Equal(t, []string{"OUTBOX_ENCRYPTION_KEY"}, refused(t, "OUTBOX_ENCRYPTION_KEY="+text))
 	}
 }
+
+func TestPortalBesideAllowedNetworksAsksForAChoice(t *testing.T) {
+	both := []string{"OUTBOX_ALLOW_NETWORKS=10.2.0.0/16", "OUTBOX_PORTAL_URL=https://webhooks.example.com", "OUTBOX_ADMIN_TOKEN=0123456789abcdef"}
+	warnings := load(t, both...).Warnings
+	require.Len(t, warnings, 1)
+	require.Contains(t, warnings[0], "OUTBOX_PORTAL_PUBLIC_ONLY")
+	require.Empty(t, load(t, append(both, "OUTBOX_PORTAL_PUBLIC_ONLY=false")...).Warnings)
+}

@@ -67,10 +67,16 @@ func TestPortalAcrossReplicas(t *testing.T) {
 	require.Equal(t, 3, race(4, "endpoints/hook/events/sent/replay")[429])
 
 	other := first.EnterPortal(t, first.PortalLink(t, "other", nil))
-	other.Add(t, receiver.URL)
+	theirs := other.Add(t, receiver.URL)
 	w.Exec(`UPDATE outbox.portal_usage SET ends_at = now()`)
 	c.Do(t, "endpoints/hook/test")
 	require.Equal(t, []int{1}, harness.Values[int](w, `SELECT used FROM outbox.portal_usage`), "ended windows start again, or are deleted")
+
+	other.Admin = w.StartAdmin("OUTBOX_PORTAL_PUBLIC_ONLY=true")
+	c.Admin = other.Admin
+	require.Contains(t, c.Do(t, "endpoints/hook/test").Body, "The test was delivered", "the operator entered its URL")
+	require.Contains(t, other.Do(t, theirs+"/test").Body, "The test failed: No public address")
+	require.Contains(t, other.Post(t, "new", "url", receiver.URL, "events", "all").Body, "not on the public internet")
 
 	w.Quiesce()
 	network := w.Proxy()

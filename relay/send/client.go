@@ -28,7 +28,9 @@ type Options struct {
 type Network struct {
 	// Allow lists the non-public ranges that stored endpoints may be sent to.
 	Allow []netip.Prefix
-	Proxy httpproxy.Config
+	// PortalPublicOnly closes those to a URL that a customer entered.
+	PortalPublicOnly bool
+	Proxy            httpproxy.Config
 	// ProxyGuards leaves it to the proxy to resolve a stored endpoint's name, and to check the address.
 	ProxyGuards bool
 	// TLS has authorities to trust beside the system's, and a client certificate. It may be nil.

@@ -82,11 +82,11 @@ func (c *Client) dial(ctx context.Context, p path) (conn net.Conn, err error) {
 	case p.forwarder() != nil:
 		return c.dialProxy(ctx, p.proxy)
 	case p.pinned:
-		conn, err = c.tunnelToChecked(ctx, p.proxy, host, port)
+		conn, err = c.tunnelToChecked(ctx, p, host, port)
 	case p.proxy != nil:
 		conn, err = c.tunnel(ctx, p.proxy, net.JoinHostPort(host, port))
 	case p.ep.Stored:
-		conn, err = c.dialGuarded(ctx, net.JoinHostPort(host, port))
+		conn, err = c.dialGuarded(ctx, p, net.JoinHostPort(host, port))
 	default:
 		conn, err = c.dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, port))
 	}
@@ -97,13 +97,13 @@ func (c *Client) dial(ctx context.Context, p path) (conn net.Conn, err error) {
 }
 
 // dialGuarded checks each address between making its socket and connecting it, so DNS gets no second say.
-func (c *Client) dialGuarded(ctx context.Context, address string) (net.Conn, error) {
+func (c *Client) dialGuarded(ctx context.Context, p path, address string) (net.Conn, error) {
 	var passed atomic.Bool
 	dialer := c.dialer
 	dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
 		to, err := netip.ParseAddrPort(resolved)
 		if err == nil {
-			err = c.network.Check(to.Addr())
+			err = c.network.CheckFor(p.ep.TenantChosen, to.Addr())
 		}
 		passed.CompareAndSwap(false, err == nil)
 		return err

@@ -49,7 +49,15 @@ func (n Network) Check(addr netip.Addr) error {
 	if public || slices.ContainsFunc(n.Allow, contains) {
 		return nil
 	}
-	return refusal{addr}
+	return refusal{addr: addr}
+}
+
+// CheckFor is Check for an endpoint whose URL a customer may have entered.
+func (n Network) CheckFor(tenantChosen bool, addr netip.Addr) error {
+	if tenantChosen && n.PortalPublicOnly && (Network{}).Check(addr) != nil {
+		return refusal{addr: destination(addr), tenantChosen: true}
+	}
+	return n.Check(addr)
 }
 
 // destination returns the IPv4 address that addr stands for, if any, and otherwise addr without its zone.
@@ -65,8 +73,14 @@ func destination(addr netip.Addr) netip.Addr {
 	return addr
 }
 
-type refusal struct{ addr netip.Addr }
+type refusal struct {
+	addr         netip.Addr
+	tenantChosen bool
+}
 
 func (r refusal) Error() string {
+	if r.tenantChosen {
+		return fmt.Sprintf("%s is not a public address, and OUTBOX_PORTAL_PUBLIC_ONLY allows no other in a URL that a customer entered: give the endpoint a public URL", r.addr)
+	}
 	return fmt.Sprintf("%s is not a public address: give the endpoint a public URL or, if the receiver is yours, add the address to OUTBOX_ALLOW_NETWORKS", r.addr)
 }

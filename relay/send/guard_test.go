@@ -44,6 +44,16 @@ func TestAllowedRangesPassAndNoOthers(t *testing.T) {
 	}
 }
 
+func TestAllowedRangesCanBeClosedToCustomers(t *testing.T) {
+	inside, public := netip.MustParseAddr("::ffff:10.2.3.4"), netip.MustParseAddr("11.0.0.1")
+	n := Network{Allow: prefixes("10.2.0.0/16")}
+	require.NoError(t, n.CheckFor(true, inside))
+	n.PortalPublicOnly = true
+	require.ErrorContains(t, n.CheckFor(true, inside), "10.2.3.4 is not a public address, and OUTBOX_PORTAL_PUBLIC_ONLY")
+	require.NoError(t, n.CheckFor(false, inside))
+	require.NoError(t, n.CheckFor(true, public))
+}
+
 func TestEveryFormOfAnIPv4AddressHasItsVerdict(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		b := rapid.SliceOfN(rapid.Byte(), 14, 14).Draw(t, "bytes")

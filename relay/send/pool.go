@@ -15,7 +15,7 @@ type poolKey struct {
 	tls          string // names the endpoint's own certificates
 	trust        *trust // the relay's
 	guarded      bool   // it has been through the address guard
-	anonymous    bool   // it was not given the relay's client certificate
+	anonymous    bool   // it is for a customer's URL: without the relay's client certificate, and perhaps more strictly guarded
 }
 
 // pool keeps a bounded number of idle connections.

@@ -43,7 +43,7 @@ func (c *Client) dialProxy(ctx context.Context, proxy *url.URL) (net.Conn, error
 }
 
 // tunnelToChecked keeps the guard whole behind a proxy, which would otherwise resolve the name again.
-func (c *Client) tunnelToChecked(ctx context.Context, proxy *url.URL, host, port string) (net.Conn, error) {
+func (c *Client) tunnelToChecked(ctx context.Context, p path, host, port string) (net.Conn, error) {
 	addrs, err := c.dialer.Resolver.LookupNetIP(ctx, "ip", host)
 	if err != nil {
 		return nil, err
@@ -53,11 +53,11 @@ func (c *Client) tunnelToChecked(ctx context.Context, proxy *url.URL, host, port
 	var refused, failed error
 	tried := 0
 	for _, addr := range addrs {
-		if err := c.network.Check(addr); err != nil {
+		if err := c.network.CheckFor(p.ep.TenantChosen, addr); err != nil {
 			refused = cmp.Or(refused, err)
 			continue
 		}
-		conn, err := c.tunnel(ctx, proxy, net.JoinHostPort(addr.WithZone("").Unmap().String(), port))
+		conn, err := c.tunnel(ctx, p.proxy, net.JoinHostPort(addr.WithZone("").Unmap().String(), port))
 		if err == nil {
 			return conn, nil
 		}
