@@ -48,14 +48,14 @@ func (e *engine) commit(ctx context.Context, last bool) error {
 	defer e.mu.Unlock()
 	e.refreshesDone = refresh
 	e.retire(n, done, now)
-	now = time.Now()
+	now, e.commitAt = time.Now(), time.Time{}
 	switch {
 	case e.unsaved >= ringBudget/4 || e.refreshesAsked > refresh:
-		e.commitAt = now
-	case len(e.ring) > 0 || len(e.settled) > 0 || e.horizonOwed:
-		e.commitAt = now.Add(commitEvery)
-	default:
-		e.commitAt = time.Time{}
+		e.commitBy(now)
+	case len(e.settled) > 0 || e.horizonOwed:
+		e.commitBy(now.Add(commitEvery))
+	case len(e.ring) > 0:
+		e.commitAtLull(now)
 	}
 	e.dispatch(now)
 	return nil

@@ -74,9 +74,12 @@ func (e *engine) finish(d *delivery, now time.Time) {
 		d.queue.parking++
 	}
 	// A quarter of the budget, in entries or in bytes, is not left to wait.
-	if e.unsaved += max(weight(d.Event), ringBudget/ringEntries); e.unsaved >= ringBudget/4 {
+	switch e.unsaved += max(weight(d.Event), ringBudget/ringEntries); {
+	case e.unsaved >= ringBudget/4:
 		e.commitBy(now)
-	} else {
+	case d.delivered && !hasRow(d):
+		e.commitAtLull(now)
+	default:
 		e.commitBy(now.Add(commitEvery))
 	}
 }

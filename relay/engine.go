@@ -22,6 +22,8 @@ const (
 
 	// commitEvery is how long outcomes wait for company before they are committed.
 	commitEvery = 25 * time.Millisecond
+	// commitWithin is how long successes may wait while more keep coming. Nothing but the slot waits for them.
+	commitWithin = 100 * time.Millisecond
 	// parkAfter is how long a delivery may hold back the slot.
 	parkAfter = time.Second
 	// stragglerAfter takes its place for a few deliveries that keep a full ring from moving.
@@ -85,14 +87,15 @@ type engine struct {
 	stopping                 bool
 	lease                    time.Time // no request starts after this
 
-	settled    []*delivery // outcomes of deliveries that have rows
-	unsaved    int         // weight finished since the last commit
-	unchecked  []*queue
-	heldWeight int
-	commitAt   time.Time // zero: nothing to commit
-	pollAt     time.Time
-	fetchAt    time.Time // zero: no lane can be waiting for rows
-	fetchTurn  int
+	settled     []*delivery // outcomes of deliveries that have rows
+	unsaved     int         // weight finished since the last commit
+	unchecked   []*queue
+	heldWeight  int
+	commitAt    time.Time // zero: nothing to commit
+	commitLimit time.Time // how far commitAt may be put off
+	pollAt      time.Time
+	fetchAt     time.Time // zero: no lane can be waiting for rows
+	fetchTurn   int
 
 	horizon      int64
 	horizonOwed  bool  // worth a commit of its own

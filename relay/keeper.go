@@ -58,8 +58,17 @@ func (e *engine) nextStep() time.Time {
 
 // commitBy asks for a commit no later than t.
 func (e *engine) commitBy(t time.Time) {
+	if e.commitAt.IsZero() || t.Before(e.commitLimit) {
+		e.commitLimit = t
+	}
 	if e.commitAt.IsZero() || t.Before(e.commitAt) {
 		e.commitAt = t
 		signal(e.wake)
 	}
+}
+
+// commitAtLull asks for a commit once it has not been called for commitEvery, or else after commitWithin.
+func (e *engine) commitAtLull(now time.Time) {
+	e.commitBy(now.Add(commitWithin))
+	e.commitAt = now.Add(min(commitEvery, e.commitLimit.Sub(now)))
 }

@@ -85,7 +85,7 @@ func (e *engine) enter(en *entry, now time.Time) {
 	en.admittedAt = now
 	e.ring = append(e.ring, en)
 	e.ringWeight += en.weight()
-	e.commitBy(now.Add(commitEvery))
+	e.commitAtLull(now)
 	for _, d := range en.deliveries {
 		d.inRing, d.dropped = true, d.lane.removed
 		switch {
