@@ -78,16 +78,6 @@ func (s *Store) copyRows(ctx context.Context, tx pgx.Tx, table string, columns [
 	return err
 }
 
-func (s *Store) insertAttempts(ctx context.Context, tx pgx.Tx, attempts []Attempt) error {
-	columns := []string{"event_id", "endpoint", "attempt", "started_at", "duration_ms", "status_code", "error", "response"}
-	row := make([]any, 0, len(columns))
-	return s.copyRows(ctx, tx, "attempts", columns, len(attempts), func(i int) []any {
-		a := &attempts[i]
-		return append(row, a.EventID, a.Endpoint, a.Number, a.StartedAt, a.Duration.Milliseconds(),
-			orNull(a.Status), orNull(a.Error), orNull(a.Response))
-	})
-}
-
 // insertDeliveries stores new rows with their parcels. Those of one parcel must be adjacent.
 func (s *Store) insertDeliveries(ctx context.Context, tx pgx.Tx, parked []Delivery) error {
 	var parcels []*Delivery

@@ -70,15 +70,3 @@ func (d *Delivery) values() []any {
 	}
 	return v
 }
-
-// Attempt is one request.
-type Attempt struct {
-	EventID   string
-	Endpoint  string
-	Number    int
-	StartedAt time.Time
-	Duration  time.Duration
-	Status    int // 0: no answer
-	Error     string
-	Response  string
-}
