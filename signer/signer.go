@@ -81,32 +81,48 @@ func (s *Signer) NewRequest(ctx context.Context, url string, m Message, payload 
 // Sign sets the dialect's headers in h. It fails only for a message that the
 // dialect can't carry, so trying again does not help.
 func (s *Signer) Sign(h http.Header, m Message) error {
+	values, err := s.headerValues(m)
+	for i, value := range values {
+		if name := s.ring.rules.headers[i]; value == "" {
+			delete(h, name)
+		} else {
+			h[name] = values[i : i+1 : i+1] // one array backs them all
+		}
+	}
+	return err
+}
+
+// AppendHeaders is [Signer.Sign] for a client that writes HTTP/1.1 itself: it appends a line for each header.
+func (s *Signer) AppendHeaders(dst []byte, m Message) ([]byte, error) {
+	values, err := s.headerValues(m)
+	for i, value := range values {
+		if value != "" {
+			dst = appendAll(dst, s.ring.rules.headers[i], ": ", value, "\r\n")
+		}
+	}
+	return dst, err
+}
+
+// headerValues has one for each of the dialect's headers, or none if it fails.
+func (s *Signer) headerValues(m Message) ([]string, error) {
 	if m.Time.IsZero() {
 		m.Time = time.Now()
 	}
 	// A header would lose this space: HTTP/1 trims it and HTTP/2 forbids it.
 	m.Type = strings.Trim(m.Type, " ")
 	if m.ID == "" {
-		return errors.New("the id is empty: receivers need one to deduplicate")
+		return nil, errors.New("the id is empty: receivers need one to deduplicate")
 	}
 	values, err := s.ring.rules.sign(s.ring, m)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	names := s.ring.rules.headers
 	for i, value := range values {
 		if !fitsHeader(value) {
-			return fmt.Errorf("the %s header can't hold a control character, or a space at either end: change the id or the type", names[i])
+			return nil, fmt.Errorf("the %s header can't hold a control character, or a space at either end: change the id or the type", s.ring.rules.headers[i])
 		}
 	}
-	for i, value := range values {
-		if value == "" {
-			delete(h, names[i])
-		} else {
-			h[names[i]] = values[i : i+1 : i+1] // one array backs them all
-		}
-	}
-	return nil
+	return values, nil
 }
 
 func fitsHeader(value string) bool {

@@ -39,7 +39,7 @@ type Network struct {
 
 // Client sends webhooks. It is safe for concurrent use.
 type Client struct {
-	userAgent []string
+	userAgent string
 	network   Network
 	tracer    *tracing.Tracer
 	proxyFor  func(*url.URL) (*url.URL, error)
@@ -51,8 +51,8 @@ type Client struct {
 // NewClient returns a client, which must be closed.
 func NewClient(o Options) *Client {
 	c := &Client{
-		userAgent: []string{o.UserAgent}, network: o.Network, tracer: o.Tracer, proxyFor: o.Proxy.ProxyFunc(),
-		idle: pool{most: max(o.MaxInFlight, 1), byKey: map[poolKey][]*conn{}},
+		userAgent: o.UserAgent, network: o.Network, tracer: o.Tracer, proxyFor: o.Proxy.ProxyFunc(),
+		idle: pool{most: max(o.MaxInFlight, 1), byKey: map[poolKey]*[]*conn{}},
 	}
 	c.SetTLS(o.TLS)
 	return c

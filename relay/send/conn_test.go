@@ -175,7 +175,7 @@ func FuzzRequest(f *testing.F) {
 			return
 		}
 		x := &exchange{path: path{ep: ep}, header: http.Header{name: {value}}}
-		if x.compose([][]byte{[]byte("{"), []byte("}")}) != nil {
+		if x.compose("agent", [][]byte{[]byte("{"), []byte("}")}) != nil {
 			return
 		}
 		in := bufio.NewReader(strings.NewReader(string(x.head)))

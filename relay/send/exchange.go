@@ -23,9 +23,10 @@ const (
 type exchange struct {
 	path     path
 	deadline time.Time
-	header   http.Header
-	head     []byte   // with the pieces of the body that fit in one write
-	body     [][]byte // the others
+	header   http.Header // what the event, the endpoint and the trace add; usually nothing
+	signed   []byte      // the dialect's header lines
+	head     []byte      // the request, with the pieces of its body that fit in one write
+	body     [][]byte    // the others
 	pieces   [3][]byte
 }
 
@@ -34,23 +35,9 @@ var exchanges = sync.Pool{New: func() any { return &exchange{header: http.Header
 func (x *exchange) release() {
 	if cap(x.head) <= 2*oneWrite {
 		clear(x.header)
-		*x = exchange{header: x.header, head: x.head[:0]}
+		*x = exchange{header: x.header, signed: x.signed[:0], head: x.head[:0]}
 		exchanges.Put(x)
 	}
-}
-
-// compose lays out the request.
-func (x *exchange) compose(body [][]byte) (err error) {
-	length := 0
-	for _, piece := range body {
-		length += len(piece)
-	}
-	x.head, err = appendHead(x.head, x.path, x.header, length)
-	for room := oneWrite; len(body) > 0 && len(body[0]) <= room; body = body[1:] {
-		x.head, room = append(x.head, body[0]...), room-len(body[0])
-	}
-	x.body = body
-	return err
 }
 
 // roundTrip returns an error if no answer came. It follows no redirect.

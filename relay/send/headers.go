@@ -15,20 +15,14 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/event"
 )
 
-var contentType = []string{"application/json"}
-
-// addHeaders adds a request's headers, all but the dialect's. Requests share
-// the value slices, which are only read.
-func (c *Client) addHeaders(h http.Header, ep *endpoint.Endpoint, ev *event.Event) error {
+// addHeaders adds the headers that the event and the endpoint ask for. Requests
+// share the value slices, which are only read.
+func addHeaders(h http.Header, ep *endpoint.Endpoint, ev *event.Event) error {
 	if len(ev.Headers) > 0 {
 		if err := addEventHeaders(h, ep, ev.Headers); err != nil {
 			return err
 		}
 	}
-	if h["User-Agent"] == nil {
-		h["User-Agent"] = c.userAgent
-	}
-	h["Content-Type"] = contentType
 	maps.Copy(h, ep.Headers)
 	return nil
 }

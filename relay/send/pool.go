@@ -2,6 +2,8 @@ package send
 
 import (
 	"container/list"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -23,9 +25,9 @@ type pool struct {
 	most int
 
 	mu     sync.Mutex
-	byKey  map[poolKey][]*conn // the oldest first
-	all    list.List           // likewise
-	expiry *time.Timer         // nil while there is none
+	byKey  map[poolKey]*[]*conn // the oldest first; a busy key often has none, so only expire removes it
+	all    list.List            // likewise
+	expiry *time.Timer          // nil while there is none
 }
 
 // take returns the key's most recently used connection, or nil.
@@ -33,19 +35,21 @@ func (p *pool) take(key poolKey) *conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	idle := p.byKey[key]
-	if len(idle) == 0 {
+	if idle == nil || len(*idle) == 0 {
 		return nil
 	}
-	c := idle[len(idle)-1]
-	idle[len(idle)-1] = nil
-	p.remove(c, idle[:len(idle)-1])
-	return c
+	return p.remove(idle, len(*idle)-1)
 }
 
 func (p *pool) put(c *conn, now time.Time) {
 	p.mu.Lock()
 	c.idleSince, c.idleAt = now, p.all.PushBack(c)
-	p.byKey[c.key] = append(p.byKey[c.key], c)
+	idle := p.byKey[c.key]
+	if idle == nil {
+		idle = new([]*conn)
+		p.byKey[c.key] = idle
+	}
+	*idle = append(*idle, c)
 	if p.expiry == nil {
 		p.expiry = time.AfterFunc(idleTimeout, p.expire)
 	}
@@ -56,11 +60,11 @@ func (p *pool) put(c *conn, now time.Time) {
 	}
 }
 
-func (p *pool) remove(c *conn, rest []*conn) {
+func (p *pool) remove(idle *[]*conn, i int) *conn {
+	c := (*idle)[i]
 	p.all.Remove(c.idleAt)
-	if p.byKey[c.key] = rest; len(rest) == 0 {
-		delete(p.byKey, c.key)
-	}
+	*idle = slices.Delete(*idle, i, i+1)
+	return c
 }
 
 // trim closes the oldest connections, until at most keep are left and none has been idle since before the given time.
@@ -72,10 +76,7 @@ func (p *pool) trim(keep int, before time.Time) {
 		if p.all.Len() <= keep && !c.idleSince.Before(before) {
 			break
 		}
-		idle := p.byKey[c.key]
-		idle[0] = nil
-		p.remove(c, idle[1:])
-		closing = append(closing, c)
+		closing = append(closing, p.remove(p.byKey[c.key], 0))
 	}
 	p.mu.Unlock()
 	for _, c := range closing {
@@ -88,6 +89,7 @@ func (p *pool) expire() {
 	p.trim(p.most, time.Now().Add(-idleTimeout))
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	maps.DeleteFunc(p.byKey, func(_ poolKey, idle *[]*conn) bool { return len(*idle) == 0 })
 	if p.expiry = nil; p.all.Len() > 0 {
 		p.expiry = time.AfterFunc(time.Until(p.all.Front().Value.(*conn).idleSince.Add(idleTimeout)), p.expire)
 	}

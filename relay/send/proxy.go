@@ -89,7 +89,7 @@ func (c *Client) tunnel(ctx context.Context, proxy *url.URL, address string) (co
 }
 
 func (c *Client) connect(conn net.Conn, user *url.Userinfo, address string) error {
-	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{"User-Agent": c.userAgent}}
+	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{"User-Agent": {c.userAgent}}}
 	if user != nil {
 		req.Header.Set("Proxy-Authorization", basicAuth(user))
 	}

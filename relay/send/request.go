@@ -3,7 +3,6 @@ package send
 import (
 	"encoding/base64"
 	"errors"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -15,8 +14,23 @@ import (
 // ipv6Zone means something on this host alone.
 var ipv6Zone = regexp.MustCompile(`%.*]`)
 
+// compose lays out the request.
+func (x *exchange) compose(userAgent string, body [][]byte) (err error) {
+	length := 0
+	for _, piece := range body {
+		length += len(piece)
+	}
+	x.head, err = x.appendHead(x.head, userAgent, length)
+	for room := oneWrite; len(body) > 0 && len(body[0]) <= room; body = body[1:] {
+		x.head, room = append(x.head, body[0]...), room-len(body[0])
+	}
+	x.body = body
+	return err
+}
+
 // appendHead appends a POST's request line and headers.
-func appendHead(b []byte, p path, h http.Header, length int) ([]byte, error) {
+func (x *exchange) appendHead(b []byte, userAgent string, length int) ([]byte, error) {
+	p := &x.path
 	host, err := httpguts.PunycodeHostPort(p.ep.URL.Host)
 	if strings.Contains(host, "%") {
 		host = ipv6Zone.ReplaceAllString(host, "]")
@@ -37,10 +51,14 @@ func appendHead(b []byte, p path, h http.Header, length int) ([]byte, error) {
 	b = append(append(b, p.ep.URL.RequestURI()...), " HTTP/1.1\r\n"...)
 	line("Host", host)
 	line("Content-Length", strconv.Itoa(length))
+	line("Content-Type", "application/json")
+	if x.header["User-Agent"] == nil {
+		line("User-Agent", userAgent)
+	}
 	if proxy != nil && proxy.User != nil {
 		line("Proxy-Authorization", basicAuth(proxy.User))
 	}
-	for name, values := range h {
+	for name, values := range x.header {
 		for _, value := range values {
 			// Each source of headers has checked its own. A line break here would forge a header, or a request.
 			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
@@ -49,7 +67,7 @@ func appendHead(b []byte, p path, h http.Header, length int) ([]byte, error) {
 			line(name, value)
 		}
 	}
-	return append(b, "\r\n"...), nil
+	return append(append(b, x.signed...), "\r\n"...), nil
 }
 
 func basicAuth(user *url.Userinfo) string {

@@ -60,7 +60,7 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 	}
 	x := exchanges.Get().(*exchange)
 	defer x.release()
-	err := c.addHeaders(x.header, ep, ev)
+	err := addHeaders(x.header, ep, ev)
 	if err != nil {
 		return Result{}, err
 	}
@@ -73,14 +73,14 @@ func (c *Client) post(ctx context.Context, ep *endpoint.Endpoint, ev *event.Even
 	}
 	signing := ep.Signer(start)
 	m.Body = signing.AppendBody(x.pieces[:0], m, ev.Payload)
-	if err := signing.Sign(x.header, m); err != nil {
+	if x.signed, err = signing.AppendHeaders(x.signed, m); err != nil {
 		return Result{}, err
 	}
 
 	// What fails from here on is the endpoint's fault, and may be put right.
 	var result Result
 	span := c.tracer.Start(x.header, ep, ev, past.Attempts, start)
-	if err = x.compose(m.Body); err == nil {
+	if err = x.compose(c.userAgent, m.Body); err == nil {
 		result, err = c.roundTrip(ctx, x)
 	}
 	if err != nil {
