@@ -1,6 +1,7 @@
 package signer_test
 
 import (
+	"bufio"
 	"bytes"
 	"net/http"
 	"strings"
@@ -116,6 +117,19 @@ func TestSignMatchesTheVectorsHoweverTheBodyIsSplit(t *testing.T) {
 			}
 			require.Equal(t, v.header(), h)
 		}
+	})
+}
+
+func TestAppendHeadersWritesTheVectorsAsLines(t *testing.T) {
+	eachVector(t, func(t *testing.T, v vector) {
+		m := vectorMessage()
+		m.Body = [][]byte{[]byte(v.body)}
+		head, err := v.signer(t).AppendHeaders([]byte("POST / HTTP/1.1\r\n"), m)
+		require.NoError(t, err)
+		req, err := http.ReadRequest(bufio.NewReader(bytes.NewReader(append(head, "\r\n"...))))
+		require.NoError(t, err)
+		req.Header.Del("X-Gitlab-Webhook-UUID") // it is random
+		require.Equal(t, v.header(), req.Header)
 	})
 }
 

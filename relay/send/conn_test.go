@@ -124,6 +124,41 @@ func TestReceiverThatAcceptsBeforeItReadsGetsTheWholeBody(t *testing.T) {
 	})
 }
 
+func TestReceiverThatAnswersInPartsBeforeItReadsGetsTheWholeBody(t *testing.T) {
+	read := make(chan error, 1)
+	s := newSender(t, endpoint.Settings{URL: "http://" + serveWire(t, func(_ int, w wire) {
+		req, err := http.ReadRequest(w.in)
+		if err == nil {
+			w.write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n")
+			time.Sleep(2 * maxDrainTime) // a slow handler
+			w.write("o")
+			_, err = io.Copy(io.Discard, req.Body)
+			w.write("k")
+		}
+		read <- err
+	})})
+	ev := testEvent()
+	ev.Payload = []byte(`["` + strings.Repeat("x", 1<<20) + `"]`)
+	require.Equal(t, 200, s.send(ev).Status)
+	require.NoError(t, await(t, read))
+}
+
+func TestIdleTimeoutThatCrossesARequestIsNotAFailure(t *testing.T) {
+	const timedOut = "HTTP/1.1 408 Request Timeout\r\nContent-Length: 0\r\n"
+	const goodbye = timedOut + "Connection: close\r\n\r\n"
+	answers := [][]string{{emptyOK, timedOut + "\r\n", goodbye}, {emptyOK, goodbye}, {goodbye}}
+	s := newSender(t, endpoint.Settings{URL: "http://" + serveWire(t, func(n int, w wire) {
+		for _, answer := range answers[n] {
+			w.next()
+			w.write(answer)
+		}
+	})})
+	// One that keeps the connection is the application's own, and so is one on a new connection.
+	for _, want := range []int{200, 408, 200, 408} {
+		require.Equal(t, want, s.send(testEvent()).Status)
+	}
+}
+
 func TestAcceptanceOfARequestThatNeverLeftWholeIsATimeout(t *testing.T) {
 	s := newSender(t, endpoint.Settings{Timeout: "1s", URL: "http://" + serveWire(t, func(_ int, w wire) {
 		_, _ = w.in.Peek(1)

@@ -45,7 +45,7 @@ func (c *Client) roundTrip(ctx context.Context, x *exchange) (Result, error) {
 	key := x.path.poolKey()
 	for idle := c.idle.take(key); idle != nil; idle = c.idle.take(key) {
 		result, heard, err := c.converse(ctx, x, idle)
-		// Without a byte in reply, the receiver may just have given up on the connection.
+		// Without a reply, the receiver may just have given up on the connection.
 		// The rest of the pool may be as stale, and a request that crashes it must not try them all.
 		if heard || ctx.Err() != nil || !time.Now().Before(x.deadline) {
 			return result, err
@@ -89,6 +89,8 @@ func (c *Client) converse(ctx context.Context, x *exchange, cn *conn) (result Re
 	reusable := false
 	if heard {
 		result, reusable, err = readResponse(x, cn)
+		// Some servers give up on an idle connection with these words, which may cross a request.
+		heard = reusable || result.Status != http.StatusRequestTimeout
 	}
 	if writing != nil {
 		// One that accepts first and reads later must get it all, since it won't be sent again.

@@ -59,8 +59,10 @@ func classify(err error, p path) (cause signer.Failure, advice string) {
 			advice = ": check the client certificate, which the receiver asks for"
 		}
 		return signer.FailedTLS, advice
-	case network != nil:
+	case network != nil && network.Op != "local error": // an alert of ours
 		return signer.FailedConnection, ""
+	case network != nil || errors.As(err, new(handshakeError)):
+		return signer.FailedTLS, ""
 	}
 	return "", ""
 }

@@ -97,7 +97,7 @@ func (c *Client) connect(conn net.Conn, user *url.Userinfo, address string) erro
 		return err
 	}
 	// The reader can be dropped: in HTTP and in TLS, the receiver does not speak first.
-	resp, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxResponseHeaders)), req)
+	resp, err := finalResponse(bufio.NewReader(io.LimitReader(conn, maxResponseHeaders)), req)
 	if err != nil {
 		return errors.New("it gave no HTTP answer to CONNECT") // err may quote an echo of the credentials
 	}

@@ -38,7 +38,7 @@ func proxyTo(receiver *httptest.Server, asked chan<- string) http.HandlerFunc {
 			w.WriteHeader(http.StatusProxyAuthRequired)
 		} else if r.Method == http.MethodConnect {
 			conn, _, _ := http.NewResponseController(w).Hijack()
-			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
+			_, _ = io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n\r\n")
 			splice(conn, receiver)
 		}
 	}

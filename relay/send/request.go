@@ -31,11 +31,11 @@ func (x *exchange) compose(userAgent string, body [][]byte) (err error) {
 // appendHead appends a POST's request line and headers.
 func (x *exchange) appendHead(b []byte, userAgent string, length int) ([]byte, error) {
 	p := &x.path
-	host, err := httpguts.PunycodeHostPort(p.ep.URL.Host)
+	host := p.ep.URL.Host
 	if strings.Contains(host, "%") {
 		host = ipv6Zone.ReplaceAllString(host, "]")
 	}
-	if err != nil || !httpguts.ValidHostHeader(host) {
+	if !httpguts.ValidHostHeader(host) {
 		return b, errors.New("the host in the endpoint's URL is not a valid name")
 	}
 	line := func(name, value string) {

@@ -1,6 +1,7 @@
 package send
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"net/http"
@@ -30,16 +31,22 @@ func readResponse(x *exchange, cn *conn) (result Result, reusable bool, err erro
 		_, err = cn.in.Discard(len(arrived))
 		return result, true, err
 	}
+	resp, err := finalResponse(cn.in, nil)
+	switch {
+	case err == nil:
+		result, reusable = outcome(x, cn, resp)
+	case cn.limit.N == 0:
+		err = errors.New("the response's headers exceed 64 KiB")
+	}
+	return result, reusable, err
+}
+
+// finalResponse skips those that are only informational.
+func finalResponse(in *bufio.Reader, req *http.Request) (*http.Response, error) {
 	for {
-		resp, err := http.ReadResponse(cn.in, nil)
-		switch {
-		case err != nil && cn.limit.N == 0:
-			return result, false, errors.New("the response's headers exceed 64 KiB")
-		case err != nil:
-			return result, false, err
-		case resp.StatusCode/100 != 1 || resp.StatusCode == http.StatusSwitchingProtocols:
-			result, reusable = outcome(x, cn, resp)
-			return result, reusable, nil
+		resp, err := http.ReadResponse(in, req)
+		if err != nil || resp.StatusCode/100 != 1 || resp.StatusCode == http.StatusSwitchingProtocols {
+			return resp, err
 		}
 	}
 }
@@ -60,7 +67,9 @@ func outcome(x *exchange, cn *conn, resp *http.Response) (result Result, reusabl
 	if resp.Body == http.NoBody {
 		return result, reusable
 	}
-	if soon := time.Now().Add(maxDrainTime); soon.Before(x.deadline) {
+	// The end of a large request may still be in our socket, and hanging up on an unfinished answer would discard it.
+	leaving := result.OK() && len(x.body) > 0
+	if soon := time.Now().Add(maxDrainTime); soon.Before(x.deadline) && !leaving {
 		_ = cn.SetReadDeadline(soon)
 	}
 	cn.limit.N = maxDrain

@@ -58,6 +58,8 @@ func (c *Client) tlsConfig(ep *endpoint.Endpoint, host string) *tls.Config {
 		if t != nil && t.Client != nil {
 			// From Certificates, crypto/tls would send none in silence where the receiver lists other issuers.
 			config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return t.Client, nil }
+			// Under TLS 1.2, a server that wants one for some paths only asks once it has read the request.
+			config.Renegotiation = tls.RenegotiateOnceAsClient
 		}
 	}
 	return config
@@ -67,7 +69,12 @@ func handshake(ctx context.Context, conn net.Conn, config *tls.Config) (net.Conn
 	secure := tls.Client(conn, config)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
-		return nil, err
+		return nil, handshakeError{err}
 	}
 	return secure, nil
 }
+
+// handshakeError marks the failures that crypto/tls gives no type.
+type handshakeError struct{ error }
+
+func (e handshakeError) Unwrap() error { return e.error }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/outbox-relay/outbox-relay/internal/testcert"
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
+	"github.com/outbox-relay/outbox-relay/signer"
 )
 
 func TestEachEndpointUsesOnlyItsOwnCertificates(t *testing.T) {
@@ -47,4 +48,15 @@ func TestOneEndpointsCAIsNotTrustedForAnother(t *testing.T) {
 	require.Contains(t, sendTo(t, c, true, endpoint.Settings{URL: url}).Error, "OUTBOX_CA_FILE")
 	other := strings.Replace(url, "receiver.", "other.", 1)
 	require.Contains(t, sendTo(t, c, true, endpoint.Settings{URL: other, CA: id.Cert}).Error, "not other.test")
+}
+
+func TestReceiverWithOnlyAnOldVersionFailsInTLS(t *testing.T) {
+	addr := serveWire(t, func(_ int, w wire) {
+		_, _ = w.in.Peek(1)
+		w.write("\x16\x03\x01\x00\x2a\x02\x00\x00\x26\x03\x01" + strings.Repeat("r", 32) + "\x00\x00\x2f\x00") // a TLS 1.0 ServerHello
+		w.awaitHangUp()
+	})
+	result := newSender(t, endpoint.Settings{URL: "https://" + addr}).send(testEvent())
+	require.Contains(t, result.Error, "protocol version")
+	require.Equal(t, string(signer.FailedTLS), result.Cause)
 }
