@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -30,7 +29,7 @@ const (
 
 func init() {
 	options := []Option{{Name: optionInstance, Default: "https://outbox-relay.invalid"}}
-	common := []string{standardID, idempotencyKey, "X-Gitlab-Event-Uuid", "X-Gitlab-Event", "X-Gitlab-Webhook-Uuid", "X-Gitlab-Instance", standardTimestamp}
+	common := []string{standardID, idempotencyKey, "X-Gitlab-Event-Uuid", "X-Gitlab-Event", "X-Gitlab-Webhook-Uuid", "X-Gitlab-Instance"}
 
 	dialects[GitLab] = &rules{
 		secret: secretForm{
@@ -45,7 +44,7 @@ func init() {
 		},
 		options: options,
 		several: true,
-		headers: slices.Concat(common, []string{standardSignature}),
+		headers: slices.Concat(common, []string{standardTimestamp, standardSignature}),
 		sign: func(k *keyring, m Message) ([]string, error) {
 			timestamp, signatures, err := signStandard(k, m)
 			return gitlabValues(k, m, timestamp, signatures), err
@@ -57,18 +56,19 @@ func init() {
 	dialects[GitLabToken] = &rules{
 		secret:  textSecret,
 		options: options,
+		// GitLab sends a timestamp too, but nothing signs it, and stored endpoints may set that header themselves.
 		headers: slices.Concat(common, []string{gitlabToken}),
 		sign: func(k *keyring, m Message) ([]string, error) {
-			return gitlabValues(k, m, strconv.FormatInt(m.Time.Unix(), 10), k.oldest().shared), nil
+			return gitlabValues(k, m, k.oldest().shared), nil
 		},
 		proofs: []string{gitlabToken},
 		verify: verifyGitLabToken,
 	}
 }
 
-// gitlabValues fills the headers that both dialects have, and then the one that differs.
-func gitlabValues(k *keyring, m Message, timestamp, proof string) []string {
-	return []string{m.ID, m.ID, m.ID, m.Type, newUUID(), k.option(optionInstance), timestamp, proof}
+// gitlabValues fills the headers that both dialects have, and then those that differ.
+func gitlabValues(k *keyring, m Message, own ...string) []string {
+	return append([]string{m.ID, m.ID, m.ID, m.Type, newUUID(), k.option(optionInstance)}, own...)
 }
 
 func verifyGitLabToken(k *keyring, h http.Header, _ []byte, _ time.Time) (string, error) {

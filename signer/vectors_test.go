@@ -23,7 +23,7 @@ const (
 	gitlabSecret    = "whsec_b3V0Ym94LXJlbGF5LWdpdGxhYi1rZXktMDEyMzQ1Njc="
 	gitlabSignature = "v1,TwAdZCYfThP0nc7yW447lwj9OOGUB+uiI+7m1gzBjRQ="
 	gitlabHeaders   = "Webhook-Id: ID\nIdempotency-Key: ID\nX-Gitlab-Event-UUID: ID\nX-Gitlab-Event: order.paid\n" +
-		"X-Gitlab-Instance: https://outbox-relay.invalid\nWebhook-Timestamp: 1767225605\n"
+		"X-Gitlab-Instance: https://outbox-relay.invalid\n"
 	standardHeaders = "Webhook-Id: ID\nWebhook-Timestamp: 1767225605\nWebhook-Signature: "
 	githubHeaders   = "X-GitHub-Event: order.paid\nX-GitHub-Delivery: ID\n" +
 		"X-Hub-Signature-256: sha256=8fb20c3ce81e5d4bcb86fbee813c816998d2d1e06c64db5a1819ecd12bb6bc1a"
