@@ -117,5 +117,9 @@ func (l *Ledger) set(ctx context.Context, doing, assignment string, args ...any)
 	})
 }
 
+// newestFirst ends a frequent read of the checkpoint. An old snapshot, such as a dump's, keeps a version
+// of the row for each commit since. A scan would read them all, but the index has the newest last.
+const newestFirst = ` ORDER BY one DESC LIMIT 1`
+
 // keepWrittenBy is for an update by someone who can't vouch for the horizons.
 const keepWrittenBy = `written_by = CASE WHEN xmin = written_by::xid THEN pg_current_xact_id() ELSE '0' END`

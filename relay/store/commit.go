@@ -55,7 +55,9 @@ func (l *Ledger) Commit(ctx context.Context, known int64, build func(serial int6
 			UPDATE {schema}.checkpoint SET
 				lsn = CASE WHEN $2::bigint > 0 THEN $1::text::pg_lsn ELSE lsn END, ordinal = CASE WHEN $2 > 0 THEN $2 ELSE ordinal END,
 				serial = greatest(serial, $3), horizon = greatest(horizon, $4), adopted_horizon = greatest(adopted_horizon, $4),
-				unrouted = unrouted + $5, written_by = DEFAULT`), b.Position.LSN.String(), b.Position.Ordinal, b.Serial, b.Horizon, b.Unrouted)
+				unrouted = unrouted + $5, written_by = DEFAULT
+			WHERE ctid = (SELECT ctid FROM {schema}.checkpoint`+newestFirst+`)`),
+			b.Position.LSN.String(), b.Position.Ordinal, b.Serial, b.Horizon, b.Unrouted)
 		l.queueActivity(&changes, b.Attempts)
 		left := l.queueOutcomes(&changes, b)
 		if err := tx.SendBatch(ctx, &changes).Close(); err != nil {

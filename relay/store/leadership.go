@@ -39,7 +39,8 @@ func (s *Store) Leadership(ctx context.Context) (l Leadership, err error) {
 	err = s.pool.QueryRow(ctx, s.sql(`
 		SELECT NOT pg_try_advisory_xact_lock_shared($1), settings,
 			CASE WHEN successor_at > now() - interval '3 seconds' THEN successor ELSE '' END, epoch, revision
-		FROM {schema}.leadership, {schema}.checkpoint`), s.LeaderLock()).Scan(&l.Held, &l.Settings, &l.Successor, &l.Epoch, &l.Revision)
+		FROM {schema}.leadership, (SELECT epoch, revision FROM {schema}.checkpoint`+newestFirst+`) c`), s.LeaderLock()).
+		Scan(&l.Held, &l.Settings, &l.Successor, &l.Epoch, &l.Revision)
 	return l, s.explain("look for a leader", err)
 }
 

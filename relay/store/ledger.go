@@ -77,7 +77,8 @@ func (l *Ledger) write(ctx context.Context, doing string, fn func(context.Contex
 	return l.tx(ctx, doing, func(ctx context.Context, tx pgx.Tx) error {
 		var c Counters
 		err := tx.QueryRow(ctx, l.sql(`SELECT serial, revision FROM {schema}.checkpoint
-			WHERE epoch = $1 AND pg_postmaster_start_time() = $2 FOR UPDATE`), l.epoch, l.serverStart).Scan(&c.Serial, &c.Revision)
+			WHERE epoch = $1 AND pg_postmaster_start_time() = $2`+newestFirst+` FOR UPDATE`), l.epoch, l.serverStart).
+			Scan(&c.Serial, &c.Revision)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return ErrDeposed
 		}

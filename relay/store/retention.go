@@ -74,7 +74,7 @@ type Limits struct {
 func (l *Ledger) Limits(ctx context.Context) (limits Limits, err error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	err = l.pool.QueryRow(ctx, l.sql(`SELECT now(), healing, least(horizon, adopted_horizon), pruned_until FROM {schema}.checkpoint`)).
+	err = l.pool.QueryRow(ctx, l.sql(`SELECT now(), healing, least(horizon, adopted_horizon), pruned_until FROM {schema}.checkpoint`+newestFirst)).
 		Scan(&limits.Now, &limits.Healing, &limits.Horizon, (*zeronull.Timestamptz)(&limits.PrunedUntil))
 	return limits, l.explain("read the checkpoint", err)
 }
