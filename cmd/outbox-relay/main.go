@@ -62,5 +62,6 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return explainUsage(err)
 	}
+	paceCollector()
 	return command.Run()
 }

@@ -39,7 +39,6 @@ func (c runCmd) run(ctx context.Context, cfg *config.Config) error {
 	}
 	// net/http logs a receiver's stray bytes there, and they may echo a secret.
 	stdlog.SetOutput(io.Discard)
-	paceCollector()
 	live := config.NewLive(cfg)
 	monitor := relay.NewMonitor()
 	stopProbes, err := c.serveProbes(cfg, monitor, log)
