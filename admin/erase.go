@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/outbox-relay/outbox-relay/relay/source"
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
@@ -90,6 +92,9 @@ func (a *Admin) erase(ctx context.Context, q Erase, progress Progress, result *E
 func (a *Admin) eraseEvents(ctx context.Context, e *store.Erase, t source.Table, q Erase, progress Progress, result *Erased) error {
 	selection := source.Selection{ID: q.Event, Key: q.Key, Tenant: q.Tenant, IDsOnly: true}
 	earlier := func(item source.Item) (string, bool) { return item.Event.ID, item.Writer < e.XID }
+	// A chunk's rows are deleted while the next one's history is.
+	deleting, ctx := errgroup.WithContext(ctx)
+	deleting.SetLimit(1)
 	err := feed(ctx, a, t, selection, progress, earlier, func(ids []string) error {
 		if err := e.History(ctx, ids); err != nil {
 			return err
@@ -99,8 +104,10 @@ func (a *Admin) eraseEvents(ctx context.Context, e *store.Erase, t source.Table,
 			return nil
 		}
 		result.Events += int64(len(ids))
-		return e.Events(ctx, ids)
+		deleting.Go(func() error { return e.Events(ctx, ids) })
+		return nil
 	})
+	err = cmp.Or(deleting.Wait(), err)
 	if t.Adopted && result.Remaining > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("Table %s is the application's, so its matching rows (%d) remain: delete them there.", t.Name, result.Remaining))
 	}

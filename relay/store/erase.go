@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Erase is one command's erasure of the events whose "id", "key" or "tenant" has some value.
@@ -113,9 +114,9 @@ func (e *Erase) deleteDeliveries(ctx context.Context, parcels []int64, endpoints
 func (c *Change) deleteHistory(ctx context.Context, ids []string) error {
 	// A replay or a discard that was refused has its event's id in quotes.
 	_, err := c.Exec(ctx, c.sql(`
-		WITH discards AS (DELETE FROM {schema}.discards WHERE event_id = ANY ($1)),
-			jobs AS (DELETE FROM {schema}.jobs WHERE state = 'failed' AND split_part(error, '"', 2) = ANY ($1))
-		DELETE FROM {schema}.attempts WHERE event_id = ANY ($1)`), ids)
+		WITH discards AS (DELETE FROM {schema}.discards WHERE event_id = `+anyID+`),
+			jobs AS (DELETE FROM {schema}.jobs WHERE state = 'failed' AND split_part(error, '"', 2) = `+anyID+`)
+		DELETE FROM {schema}.attempts WHERE event_id = `+anyID), ids)
 	return err
 }
 
@@ -132,7 +133,13 @@ func (e *Erase) Events(ctx context.Context, ids []string) error {
 	if e.dryRun {
 		return nil
 	}
-	// Their sizes are not known, so few go at a time.
+	// The small ones go together, and any others a few at a time. A value's size is known without reading it.
+	deleted, err := read(ctx, e.store, "erase events", func(ctx context.Context, tx pgx.Tx) (pgconn.CommandTag, error) {
+		return tx.Exec(ctx, e.store.sql(`DELETE FROM {schema}.events WHERE id = `+anyID+` AND pg_column_size(payload) <= $2`), ids, deleteBytes/ChunkRows)
+	})
+	if err != nil || deleted.RowsAffected() == int64(len(ids)) {
+		return err
+	}
 	for some := range slices.Chunk(ids, 100) {
 		if err := e.store.exec(ctx, "erase events", `DELETE FROM {schema}.events WHERE id = ANY ($1)`, some); err != nil {
 			return err

@@ -96,5 +96,5 @@ func (s *Store) queueDeletes(changes *pgx.Batch, parcels []int64, endpoints []st
 		SELECT endpoint, key_hash, seq FROM deleted WHERE seq IS NOT NULL AND NOT blocked`), parcels, endpoints).Query(left.add)
 	changes.Queue(s.sql(`
 		DELETE FROM {schema}.parcels p
-		WHERE id = ANY ($1) AND NOT EXISTS (SELECT FROM {schema}.deliveries WHERE parcel = p.id OFFSET 0)`), parcels)
+		WHERE id = `+anyParcel+` AND NOT EXISTS (SELECT FROM {schema}.deliveries WHERE parcel = p.id OFFSET 0)`), parcels)
 }

@@ -115,6 +115,13 @@ func inSchema(schema, query string) string {
 	return strings.ReplaceAll(query, "{schema}", pgx.Identifier{schema}.Sanitize())
 }
 
+// These match any element of the array $1. The subquery hides it from the planner,
+// whose estimate for each element can cost half as much as finding its row.
+const (
+	anyID     = `ANY ((SELECT $1::text[])::text[])`
+	anyParcel = `ANY ((SELECT $1::bigint[])::bigint[])`
+)
+
 // orNull stores a zero value as NULL.
 func orNull[T comparable](v T) any {
 	var zero T
