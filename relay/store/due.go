@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -112,20 +113,24 @@ func (s *Store) heads(ctx context.Context, tx pgx.Tx, f Fetch) ([]Delivery, erro
 		AND (parcel, endpoint) NOT IN (SELECT * FROM unnest($7::bigint[], $8::text[]))`
 	const sendable = `(seq IS NOT NULL OR NOT (SELECT ordered FROM {schema}.endpoints WHERE name = a.name)
 		OR (SELECT key = '' FROM {schema}.parcels WHERE id = parcel))`
+	wanted := `(` + due + ` AND NOT probe AND (next_attempt_at, parcel) > (after_at, after_parcel) ORDER BY next_attempt_at, parcel LIMIT most)`
+	// Planning this part takes longer than fetching a few hundred rows.
+	if slices.Contains(probe, true) {
+		wanted += `
+			UNION ALL
+			SELECT * FROM (` + due + ` AND probe ORDER BY next_attempt_at, parcel LIMIT 100) oldest WHERE NOT ` + sendable + `
+			UNION ALL
+			(SELECT * FROM (
+				(` + due + ` AND probe ORDER BY next_attempt_at, parcel LIMIT 1)
+				UNION ALL
+				(` + due + ` AND probe ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000)) probes
+				WHERE ` + sendable + ` ORDER BY attempts, next_attempt_at DESC, parcel DESC LIMIT 1)`
+	}
 	rows, _ := tx.Query(ctx, s.sql(`
 		WITH d AS (
 			SELECT due.*, n, sum(size) OVER (ORDER BY n, next_attempt_at, parcel ROWS UNBOUNDED PRECEDING) - size AS bytes_before
 			FROM unnest($1::text[], $2::timestamptz[], $3::bigint[], $4::int[], $5::boolean[])
-				WITH ORDINALITY AS a (name, after_at, after_parcel, most, probe, n), LATERAL (
-				(`+due+` AND NOT probe AND (next_attempt_at, parcel) > (after_at, after_parcel) ORDER BY next_attempt_at, parcel LIMIT most)
-				UNION ALL
-				SELECT * FROM (`+due+` AND probe ORDER BY next_attempt_at, parcel LIMIT 100) oldest WHERE NOT `+sendable+`
-				UNION ALL
-				(SELECT * FROM (
-					(`+due+` AND probe ORDER BY next_attempt_at, parcel LIMIT 1)
-					UNION ALL
-					(`+due+` AND probe ORDER BY next_attempt_at DESC, parcel DESC LIMIT 1000)) probes
-					WHERE `+sendable+` ORDER BY attempts, next_attempt_at DESC, parcel DESC LIMIT 1)) due)
+				WITH ORDINALITY AS a (name, after_at, after_parcel, most, probe, n), LATERAL (`+wanted+`) due)
 		`+withParcels+` WHERE bytes_before < $9 ORDER BY n, d.next_attempt_at, d.parcel`),
 		names, afterAt, afterParcel, most, probe, f.Now, held, heldBy, f.Bytes)
 	return pgx.CollectRows(rows, scanDelivery)

@@ -34,6 +34,7 @@ type Repair struct {
 
 	store  *Store
 	serial int64 // later parcels are not its concern, so that it ends
+	woke   bool  // it has woken the leader
 }
 
 // Repair looks the endpoint up.

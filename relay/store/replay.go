@@ -124,10 +124,15 @@ func (r *Repair) Replay(ctx context.Context, candidates []Routed, dryRun bool, t
 		for i := range rows {
 			ids[i] = rows[i].Event.ID
 		}
-		if _, err := c.Exec(ctx, c.sql(`DELETE FROM {schema}.discards WHERE event_id = ANY ($1) AND endpoint = $2`), ids, r.Name); err != nil {
+		if _, err := c.Exec(ctx, c.sql(`DELETE FROM {schema}.discards WHERE event_id = `+anyID+` AND endpoint = $2`), ids, r.Name); err != nil {
 			return err
 		}
-		c.wakeLeader()
+		// It finds later chunks as it goes, or by its poll. Each waking has it look from the first
+		// row again, past all that it has sent, since the replay's snapshot keeps those visible.
+		if len(rows) > 0 && !r.woke {
+			c.wakeLeader()
+			r.woke = true
+		}
 		return c.addRows(ctx, rows)
 	})
 }
