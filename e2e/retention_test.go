@@ -3,11 +3,13 @@ package e2e
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
+	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
 const historyIDs = `SELECT id FROM outbox.events UNION SELECT event_id FROM outbox.attempts UNION SELECT event_id FROM outbox.discards`
@@ -63,6 +65,23 @@ func TestWeekOldHistoryIsPrunedByDefaultUnderAnOldSnapshot(t *testing.T) {
 	require.Equal(t, 10501, harness.Value[int](w, `SELECT count(*) FROM outbox.attempts`), "an event keeps its attempts")
 	require.Equal(t, 1, harness.Value[int](w, `SELECT count(*) FROM outbox.discards`))
 	require.Empty(t, w.Receiver.Requests())
+}
+
+func TestRowsOfOneInstantAreReadAFewAtATime(t *testing.T) {
+	w := harness.New(t)
+	w.Migrate()
+	w.Exec(`INSERT INTO outbox.attempts SELECT now() - interval '8 days', 1, 1, 200, 'e' || i, 'default' FROM generate_series(1, 25) i`)
+	s, err := store.Open(w.DB.Config().ConnString(), "outbox", "test", 1)
+	require.NoError(t, err)
+	defer s.Close()
+
+	var after store.Place
+	for _, want := range []int{10, 10, 5} {
+		rows, err := (&store.Ledger{Store: s}).Aged(t.Context(), store.AgingAttempts, after, time.Now(), 10)
+		require.NoError(t, err)
+		require.Len(t, rows, want)
+		after = rows[want-1].Place
+	}
 }
 
 func TestPendingWorkKeepsItsHistoryUntilItIsDone(t *testing.T) {

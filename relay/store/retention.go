@@ -42,19 +42,19 @@ func (a *Aging) String() string { return a.table }
 
 // Place is a position in a table's order of age. The zero value is before all rows.
 type Place struct {
-	At  time.Time
-	tie int64
+	At      time.Time
+	tie     int64
+	address pgtype.TID
 }
 
 // Before is the place that the rows of this time come after.
-func Before(at time.Time) Place { return Place{at, math.MinInt64} }
+func Before(at time.Time) Place { return Place{At: at, tie: math.MinInt64} }
 
 // Aged is a row that is old enough to go.
 type Aged struct {
 	Place
-	Writer  int64 // its 64-bit transaction id
-	Kept    bool  // something still needs it
-	address pgtype.TID
+	Writer int64 // its 64-bit transaction id
+	Kept   bool  // something still needs it
 }
 
 // rowWriter is a row's 64-bit transaction id. Its xmin has only the low 32
@@ -82,18 +82,20 @@ func (l *Ledger) Limits(ctx context.Context) (limits Limits, err error) {
 // yieldToLocks keeps retention from queueing behind a migration, or deadlocking with an erasure.
 const yieldToLocks = `SET LOCAL lock_timeout = '500ms'`
 
-// Aged reads the rows after one place and before a time, oldest first. It
-// reads no more than limit, except to finish with the last row's place.
+// Aged reads up to limit rows after one place and before a time, oldest first.
 func (l *Ledger) Aged(ctx context.Context, a *Aging, after Place, before time.Time, limit int) (aged []Aged, err error) {
 	err = l.tx(ctx, "look for old "+a.table, func(ctx context.Context, tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, yieldToLocks); err != nil {
 			return err
 		}
+		// No index has the addresses in order, so the inner limit bounds what is sorted by them.
 		rows, _ := tx.Query(ctx, l.sql(fmt.Sprintf(`
-			SELECT %[2]s AS at, %[3]s::bigint AS tie, %[5]s, %[6]s OR %[7]s, ctid FROM {schema}.%[1]s r
-			WHERE %[4]s AND (%[2]s, %[3]s::bigint) > ($1, $2) AND %[2]s < $3
-			ORDER BY at, tie FETCH FIRST %[8]d ROWS WITH TIES`, a.table, a.at, a.tie, a.only, rowWriter, a.pending, a.kept, limit)),
-			after.At, after.tie, before)
+			SELECT at, tie, %[5]s, %[6]s OR %[7]s, ctid FROM (
+				SELECT %[2]s AS at, %[3]s::bigint AS tie, ctid, xmin, * FROM {schema}.%[1]s
+				WHERE %[4]s AND (%[2]s, %[3]s::bigint, ctid) > ($1, $2, $3) AND %[2]s < $4
+				ORDER BY at, tie FETCH FIRST %[8]d ROWS WITH TIES) r
+			ORDER BY at, tie, ctid LIMIT %[8]d`, a.table, a.at, a.tie, a.only, rowWriter, a.pending, a.kept, limit)),
+			after.At, after.tie, after.address, before)
 		var r Aged
 		_, err := pgx.ForEachRow(rows, []any{&r.At, &r.tie, &r.Writer, &r.Kept, &r.address}, func() error {
 			aged = append(aged, r)
