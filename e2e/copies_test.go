@@ -122,7 +122,7 @@ func TestClaimingACloneLeavesTheOriginalAsItWas(t *testing.T) {
 	require.Contains(t, clone.Command(nil, "heal").Stderr, "sends nothing from a copy")
 	clone.Exec(`INSERT INTO outbox.endpoints (name, url, dialect, state, types, ordered)
 		SELECT 'customer', url, dialect, 'active', types, ordered FROM outbox.endpoints`)
-	require.Contains(t, clone.Must("claim", "--fresh"), "dropped: 1.")
+	require.Regexp(t, `dropped: 1\..* Stored endpoints are paused`, clone.Must("claim", "--fresh"))
 	require.Equal(t, "paused", harness.Value[string](clone, `SELECT state FROM outbox.endpoints WHERE name = 'customer'`))
 	clone.Run()
 
@@ -147,6 +147,23 @@ func TestClaimFreshRefusesTheRealDatabase(t *testing.T) {
 	w.Run()
 	w.Insert("", "later")
 	requireEachOnce(w, "sent", "later")
+}
+
+func TestShellWithoutTheLabelCannotStopTheRelays(t *testing.T) {
+	w, unset := harness.New(t), []string{"OUTBOX_ENVIRONMENT="}
+	w.Set("OUTBOX_ENVIRONMENT=production")
+	r := w.Run()
+	require.Contains(t, consult(w, unset...).one(t, "fail copy"), "set it to that")
+	require.Equal(t, 1, w.Command(unset, "claim", "--resume").Status)
+	w.Insert("", "labelled")
+	requireEachOnce(w, "labelled")
+
+	r.Stop()
+	w.Set(unset...)
+	w.Must("claim", "--resume", "--force")
+	w.Run()
+	w.Insert("", "unlabelled")
+	requireEachOnce(w, "labelled", "unlabelled")
 }
 
 // It may have millions of rows to drop.

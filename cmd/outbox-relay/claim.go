@@ -11,7 +11,7 @@ type claimCmd struct {
 	output
 	Resume bool `xor:"how" required:"" help:"This is now the real database: carry on where the relay left off."`
 	Fresh  bool `xor:"how" required:"" help:"This is a copy: drop the copied work, and send only later events."`
-	Force  bool `help:"With --fresh: do so although this does not look like a copy."`
+	Force  bool `help:"Do so although this does not look like a copy."`
 }
 
 func (c claimCmd) Run(ctx context.Context) error {
@@ -20,7 +20,7 @@ func (c claimCmd) Run(ctx context.Context) error {
 		if c.Fresh {
 			result, err = a.ClaimFresh(ctx, c.Force)
 		} else {
-			result, err = a.ClaimResume(ctx)
+			result, err = a.ClaimResume(ctx, c.Force)
 		}
 		if err != nil {
 			return err

@@ -27,8 +27,21 @@ func (id Identity) difference(here Identity) string {
 	return fmt.Sprintf("OUTBOX_ENVIRONMENT is %q but the relay last ran here under %q", here.Environment, id.Environment)
 }
 
+// Unlabelled reports whether all that marks this as a copy is that environment
+// is unset. More likely an operator's shell lacks the label that the relays have.
+func (c Checkpoint) Unlabelled(environment string) bool {
+	here := c.Here
+	here.Environment = c.Environment
+	return environment == "" && c.Environment != "" && c.Identity == here
+}
+
 // CopyError is nil unless this is a copy of the database where the relay last ran.
 func (c Checkpoint) CopyError(environment string) error {
+	if c.Unlabelled(environment) {
+		return fmt.Errorf("OUTBOX_ENVIRONMENT is unset but the relay last ran here under %q, and it sends nothing from a copy: "+
+			"set it to that if this is the same deployment, give a copy a label of its own, "+
+			"or drop the label with `outbox-relay claim --resume --force`", c.Environment)
+	}
 	here := c.Here
 	here.Environment = environment
 	difference := c.difference(here)
