@@ -70,9 +70,11 @@ var hazards = []struct {
 			'run: ALTER SYSTEM SET idle_replication_slot_timeout = 0; SELECT pg_reload_conf();', timeout)
 		FROM current_setting('idle_replication_slot_timeout', true) timeout WHERE timeout <> '0'`},
 
+	// One FOR ALL TABLES is named before the tables exist, while its subscribers can still be spared.
 	{"other publication", Warn, `SELECT format('publication %I streams the relay''s own tables, with their payloads, to its subscribers: '
 			'recreate it FOR TABLE with only the tables it needs', pubname)
-		FROM pg_publication_tables JOIN relay ON schema = schemaname WHERE tablename = 'parcels'`},
+		FROM (SELECT pubname FROM pg_publication WHERE puballtables
+			UNION SELECT pubname FROM pg_publication_tables JOIN relay ON schema = schemaname WHERE tablename = 'parcels') others`},
 
 	// In those listed, every byte is a character that Unicode has. SQL_ASCII is refused.
 	{"encoding", Warn, `SELECT format('the database''s encoding is %s, which admits bytes that have no Unicode equivalent, and one in an outbox row '

@@ -60,7 +60,7 @@ func (v *visit) checkMigration(ctx context.Context, version int) {
 	missing, err := source.MissingRights(ctx, v.store.Pool(), outbox)
 	if missing != "" {
 		err = fmt.Errorf("the role can't create the publication: have an administrator apply what "+
-			"`outbox-relay schema --grant-relay ROLE` prints, or run: %s", missing)
+			"`outbox-relay schema --grant-relay %s` prints, or run: %s", v.store.Pool().Config().ConnConfig.User, missing)
 	}
 	v.failed("publication", err)
 }

@@ -30,6 +30,10 @@ func TestDoctorExplainsConnections(t *testing.T) {
 		require.NotContains(t, all[0], "wrong-secret")
 	}
 	require.Contains(t, consult(w, "OUTBOX_REPLICATION_URL="+w.Server.URL("postgres")).one(t, "fail replication"), "same database")
+
+	// An error of several lines stays in its column, and the rows after it in theirs.
+	out := w.Command([]string{"OUTBOX_REPLICATION_URL=postgres://nobody@" + w.Server.Addr() + "/absent?sslmode=prefer"}, "doctor").Stdout
+	require.Regexp(t, `(?m)^fail  replication  .*\n {19}\S(?s:.*)^ok    slot {9}\S`, out)
 }
 
 func TestDoctorKnowsOfEndpointsCopiesAndOtherPublications(t *testing.T) {
@@ -43,6 +47,12 @@ func TestDoctorKnowsOfEndpointsCopiesAndOtherPublications(t *testing.T) {
 	require.Empty(t, consult(w).starting("warn other publication"))
 	w.Exec(`CREATE PUBLICATION everything FOR ALL TABLES`)
 	require.Contains(t, consult(w).one(t, "warn other publication"), "everything")
+}
+
+func TestDoctorWarnsOfAPublicationOfAllTablesBeforeTheFirstStart(t *testing.T) {
+	w := harness.New(t)
+	w.Exec(`CREATE PUBLICATION dbz_publication FOR ALL TABLES`)
+	require.Contains(t, consult(w).one(t, "warn other publication"), "dbz_publication")
 }
 
 func TestDoctorsSQLRepairsThePublication(t *testing.T) {

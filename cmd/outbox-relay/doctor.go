@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/config"
@@ -17,7 +18,8 @@ func (c doctorCmd) Run(ctx context.Context) error {
 		report := a.Doctor(ctx, admin.Deployment{Migrate: cfg.Migrate, HasEndpoint: cfg.Endpoint != nil})
 		err := c.print(report, func(w io.Writer) {
 			for _, f := range report.Findings {
-				fmt.Fprintf(w, "%s\t%s\t%s\n", f.Level, f.Check, f.Message)
+				// The driver gives an indented line for each way that it tried to connect.
+				fmt.Fprintf(w, "%s\t%s\t%s\n", f.Level, f.Check, strings.ReplaceAll(f.Message, "\n\t", "\n\t\t"))
 			}
 		})
 		if err == nil && !report.OK {
