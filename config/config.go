@@ -6,11 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/sethvargo/go-envconfig"
 	"go.uber.org/zap/zapcore"
@@ -24,7 +20,6 @@ import (
 const (
 	maxInFlight        = 65536
 	maxShutdownTimeout = time.Hour
-	maxLabel           = 128
 )
 
 // Config is the environment, typed and checked.
@@ -157,53 +152,4 @@ func (c *Config) parseEndpoint(env *environment, settings endpoint.Settings) {
 			"so the previous one is used until you unset %[1]sPREVIOUS_SECRET, or make it the same", endpointPrefix, c.Endpoint.Dialect))
 	}
 	env.checkSettings(endpointPrefix, problems)
-}
-
-// The length leaves room for the slot and publication names made from it.
-var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
-
-func parseSchema(text string) (string, error) {
-	name := strings.ToLower(text) // as Postgres does with a name that is not quoted
-	if !schemaName.MatchString(name) {
-		return "", fmt.Errorf("%.50q is not a usable name: use up to 40 letters, digits and underscores, with no digit first", text)
-	}
-	if strings.HasPrefix(name, "pg_") {
-		return "", fmt.Errorf("%q starts with pg_, which Postgres reserves: choose another name", text)
-	}
-	return name, nil
-}
-
-func parseBool(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "t", "yes", "y", "on", "1":
-		return true, nil
-	case "false", "f", "no", "n", "off", "0":
-		return false, nil
-	}
-	return false, fmt.Errorf("%.20q is not a choice: use true or false", text)
-}
-
-func parseOptionalKeyword(text string, choices ...string) (string, error) {
-	if text == "" {
-		return "", nil
-	}
-	return endpoint.ParseKeyword(text, choices...)
-}
-
-func parseLevel(text string) (zapcore.Level, error) {
-	if strings.EqualFold(text, "warning") {
-		return zapcore.WarnLevel, nil
-	}
-	name, err := endpoint.ParseKeyword(text, "debug", "info", "warn", "error")
-	if err != nil {
-		return 0, err
-	}
-	return zapcore.ParseLevel(name)
-}
-
-func checkLabel(text string) error {
-	if len(text) > maxLabel || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-		return fmt.Errorf("must be one line of text, at most %d bytes long", maxLabel)
-	}
-	return nil
 }

@@ -3,18 +3,12 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
-
-const maxSecretFile = 64 << 10
 
 // environment holds the OUTBOX_ variables that are set, and what is wrong with them.
 type environment struct {
@@ -102,40 +96,4 @@ func (env *environment) readFile(twin string) (string, error) {
 		return "", errors.New(problem)
 	}
 	return env.files[twin].text, nil
-}
-
-// ReadSecretFile is ReadSecret of a file.
-func ReadSecretFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", unreadable(err)
-	}
-	defer func() { _ = f.Close() }()
-	return ReadSecret(f)
-}
-
-// ReadSecret reads a short text, and trims it. Its errors show none of it.
-func ReadSecret(r io.Reader) (string, error) {
-	content, err := io.ReadAll(io.LimitReader(r, maxSecretFile+1))
-	if err != nil {
-		return "", unreadable(err)
-	}
-	text := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
-	switch {
-	case len(content) > maxSecretFile:
-		return "", fmt.Errorf("the file is over the limit of %d KiB: check the path", maxSecretFile>>10)
-	case text == "":
-		return "", errors.New("the file is empty: write the value to it, or leave the setting out")
-	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
-		return "", errors.New("the file is not UTF-8 text: save it as that")
-	}
-	return text, nil
-}
-
-// unreadable leaves the path out: it is easy to put the secret itself there by mistake.
-func unreadable(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("can't read the file (%w): check the path and its permissions", err)
 }

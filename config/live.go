@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -11,12 +10,6 @@ import (
 
 // retryPolls is how many polls pass before refused files are tried again. Each try may be a failed login.
 const retryPolls = 3
-
-// secretFile is what a _FILE variable's file held, or why it could not be used.
-type secretFile struct{ text, problem string }
-
-// secretFiles are by the name of their variable.
-type secretFiles map[string]secretFile
 
 // Live is the configuration of a running relay, whose secret files may change.
 type Live struct {
@@ -127,27 +120,4 @@ func (c *Config) with(files secretFiles) (*Config, error) {
 func (c *Config) SameKeys(other *Config) bool {
 	const twin = prefix + "ENCRYPTION_KEY" + fileSuffix
 	return c.files[twin] == other.files[twin]
-}
-
-func (f secretFiles) reread(paths map[string]string) secretFiles {
-	files := maps.Clone(f)
-	for name := range f {
-		// A pipe, such as <(vault read …), gives its content once, and to open it again could block.
-		if info, err := os.Stat(paths[name]); err != nil || info.Mode().IsRegular() || info.IsDir() {
-			files[name] = readSecretFile(paths[name])
-		}
-	}
-	return files
-}
-
-func readSecretFile(path string) secretFile {
-	text, err := ReadSecretFile(path)
-	if err != nil {
-		return secretFile{problem: err.Error()}
-	}
-	return secretFile{text: text}
-}
-
-func (f secretFiles) differences(other secretFiles) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(name string) bool { return f[name] == other[name] })
 }

@@ -18,3 +18,10 @@ func Lookup(environ []string, name string) (value, source string, err error) {
 	}
 	return env.values[name], source, errors.Join(env.problems...)
 }
+
+// HasDatabase reports whether the environment names a database, rightly or
+// not, so that a missing one can be reported together with Load's errors.
+func HasDatabase(environ []string) bool {
+	values := lookUpAll(environ)
+	return values[prefix+"DATABASE_URL"] != "" || values[prefix+"DATABASE_URL"+fileSuffix] != ""
+}

@@ -5,23 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
 const (
-	keySize      = 32
-	maxKeys      = 16
-	maxRetention = 3650 * 24 * time.Hour
-	forever      = "forever"
+	keySize = 32
+	maxKeys = 16
 )
-
-// items splits a list at commas, spaces and line ends.
-func items(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-}
 
 func parseKeys(text string) (endpoint.Keys, error) {
 	var raw [][]byte
@@ -44,23 +35,4 @@ func parseKeys(text string) (endpoint.Keys, error) {
 
 func maskKeys(keys endpoint.Keys) string {
 	return strings.TrimSuffix(strings.Repeat("***,", len(keys)), ",")
-}
-
-// parseRetention returns 0 for forever. A typed 0 is refused: it could as well mean "keep nothing".
-func parseRetention(text string) (time.Duration, error) {
-	if strings.EqualFold(text, forever) {
-		return 0, nil
-	}
-	d, err := endpoint.ParseDuration(text, time.Second, maxRetention)
-	if err != nil {
-		return 0, fmt.Errorf("%w, or %s", err, forever)
-	}
-	return d, nil
-}
-
-func formatRetention(d time.Duration) string {
-	if d == 0 {
-		return forever
-	}
-	return endpoint.FormatDuration(d)
 }
