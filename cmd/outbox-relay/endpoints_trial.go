@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	stdlog "log"
 
 	"github.com/outbox-relay/outbox-relay/admin"
 	"github.com/outbox-relay/outbox-relay/config"
@@ -19,7 +18,6 @@ type endpointsTestCmd struct {
 }
 
 func (c endpointsTestCmd) Run(ctx context.Context) error {
-	stdlog.SetOutput(io.Discard) // as in run
 	return withAdmin(func(a *admin.Admin, cfg *config.Config) error {
 		trial, err := a.TestEndpoint(ctx, c.Name, admin.Sample{Type: c.Type, Payload: c.Payload}, cfg.Endpoint)
 		if err != nil {

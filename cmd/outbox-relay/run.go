@@ -37,7 +37,7 @@ func (c runCmd) run(ctx context.Context, cfg *config.Config) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn(warning)
 	}
-	// net/http logs a receiver's stray bytes there, and they may echo a secret.
+	// net/http logs a trace collector's stray bytes there, and they may echo a secret.
 	stdlog.SetOutput(io.Discard)
 	live := config.NewLive(cfg)
 	monitor := relay.NewMonitor()
