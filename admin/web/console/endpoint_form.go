@@ -17,8 +17,8 @@ var labels = map[string]string{
 }
 
 // settingsForm starts from an endpoint's masked settings, or from none.
-func (v *visit) settingsForm(shown map[string]string) ui.Form {
-	form := ui.Form{Action: v.r.URL.EscapedPath(), CSRF: v.page.CSRF}
+func (v *visit) settingsForm(shown map[string]string) formPage {
+	form := formPage{Action: v.r.URL.EscapedPath(), CSRF: v.page.CSRF}
 	for _, s := range admin.EndpointSettings {
 		f := ui.Field{Name: s.Name, Label: labels[s.Name], Help: s.Help, Value: shown[s.Key()], Placeholder: s.Default, Lines: s.Name == "headers" || s.Name == "filter"}
 		if s.Secret && f.Value != "" {
@@ -50,7 +50,7 @@ func (v *visit) changes() admin.Values {
 	return values
 }
 
-func (v *visit) newEndpointForm() ui.Form {
+func (v *visit) newEndpointForm() formPage {
 	form := v.settingsForm(nil)
 	form.Submit, form.Cancel, form.Fields[0].Required = "Add endpoint", v.site.Link("endpoints"), true
 	form.Fields = slices.Insert(form.Fields, 0,
@@ -75,12 +75,12 @@ func (v *visit) add() error {
 	return v.showSecret(saved)
 }
 
-func (v *visit) endpointForm() (ui.Form, error) {
+func (v *visit) endpointForm() (formPage, error) {
 	name, page := v.named()
 	e, err := v.Admin.GlanceAt(v.r.Context(), name)
 	form := v.settingsForm(e.Settings)
 	form.Submit, form.Cancel, form.Hidden = "Save", page, map[string]string{}
-	form.Each(func(f *ui.Field) {
+	form.each(func(f *ui.Field) {
 		if form.Hidden["was-"+f.Name] = f.Value; v.r.Method == http.MethodPost {
 			form.Hidden["was-"+f.Name] = v.r.PostForm.Get("was-" + f.Name)
 		}
@@ -116,8 +116,8 @@ func (v *visit) edit() error {
 	return v.done(page, "good", "Saved.")
 }
 
-func (v *visit) showAgain(title string, form ui.Form, err error) error {
+func (v *visit) showAgain(title string, form formPage, err error) error {
 	status, _ := explain(err)
-	form.Refuse(v.r, err)
+	form.refuse(v.r, err)
 	return v.show(status, "form", title, form)
 }

@@ -3,9 +3,6 @@ package ui
 import (
 	"crypto/hmac"
 	"net/http"
-	"strings"
-
-	"github.com/outbox-relay/outbox-relay/admin"
 )
 
 const maxForm = 256 << 10
@@ -39,52 +36,4 @@ type Field struct {
 	Lines              bool     // makes it a text area
 	Required           bool
 	Error              string
-}
-
-// Form is for the partial "form".
-type Form struct {
-	Action, CSRF   string
-	Submit, Cancel string // a label, and an address
-	Hidden         map[string]string
-	// More are folded away, unless one is wrong.
-	Fields, More []Field
-	MoreIsWrong  bool
-	// Errors are those of no field.
-	Errors []string
-}
-
-// Each calls fn with each field.
-func (f *Form) Each(fn func(*Field)) {
-	for _, fields := range [][]Field{f.Fields, f.More} {
-		for i := range fields {
-			fn(&fields[i])
-		}
-	}
-}
-
-// Refuse keeps what was typed, and puts each of an operation's errors by its field.
-func (f *Form) Refuse(r *http.Request, err error) {
-	f.Each(func(field *Field) { field.Value = r.PostForm.Get(field.Name) })
-	wrong := admin.Each[*admin.Invalid](err)
-	if len(wrong) == 0 {
-		f.Errors = append(f.Errors, Sentence(err.Error()))
-	}
-	for _, invalid := range wrong {
-		f.blame(invalid)
-	}
-	for _, field := range f.More {
-		f.MoreIsWrong = f.MoreIsWrong || field.Error != ""
-	}
-}
-
-func (f *Form) blame(invalid *admin.Invalid) {
-	placed := false
-	f.Each(func(field *Field) {
-		if field.Name == invalid.Field {
-			field.Error, placed = strings.TrimSpace(field.Error+" "+Sentence(invalid.Err.Error())), true
-		}
-	})
-	if !placed {
-		f.Errors = append(f.Errors, Sentence(invalid.Error()))
-	}
 }
