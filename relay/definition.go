@@ -2,7 +2,9 @@ package relay
 
 import (
 	"context"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 	"github.com/outbox-relay/outbox-relay/relay/store"
@@ -21,21 +23,32 @@ type definition struct {
 // define opens the rows. It takes a while for thousands, and needs no lock.
 func (p *process) define(rows []store.Endpoint) []*definition {
 	definitions := make([]*definition, len(rows))
-	for i, row := range rows {
-		d := &definition{Endpoint: row}
-		if d.route, d.routeErr = row.Route(); d.routeErr != nil {
-			d.route = endpoint.Route{Tenant: row.Tenant, Types: endpoint.Patterns{"*"}}
-		}
-		if row.Name == endpoint.DefaultName {
-			if d.endpoint = p.defaultEndpoint.Load(); d.endpoint == nil {
-				d.problem = store.ReasonUnset
+	var group sync.WaitGroup
+	cores := runtime.GOMAXPROCS(0)
+	for first := range min(cores, len(rows)) {
+		group.Go(func() {
+			for i := first; i < len(rows); i += cores {
+				definitions[i] = p.defineOne(rows[i])
 			}
-		} else if err := d.open(p.secrets.Load().Keys); err != nil {
-			d.problem = err.Error()
-		}
-		definitions[i] = d
+		})
 	}
+	group.Wait()
 	return definitions
+}
+
+func (p *process) defineOne(row store.Endpoint) *definition {
+	d := &definition{Endpoint: row}
+	if d.route, d.routeErr = row.Route(); d.routeErr != nil {
+		d.route = endpoint.Route{Tenant: row.Tenant, Types: endpoint.Patterns{"*"}}
+	}
+	if row.Name == endpoint.DefaultName {
+		if d.endpoint = p.defaultEndpoint.Load(); d.endpoint == nil {
+			d.problem = store.ReasonUnset
+		}
+	} else if err := d.open(p.secrets.Load().Keys); err != nil {
+		d.problem = err.Error()
+	}
+	return d
 }
 
 func (d *definition) open(keys endpoint.Keys) error {

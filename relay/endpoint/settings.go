@@ -79,8 +79,10 @@ func New(name string, s Settings) (*Endpoint, error) {
 	problems = append(problems, e.setSigning(s)...)
 	route, wrong := parseRoute(s.Types, s.Filter)
 	e.Route, problems = route, append(problems, wrong...)
-	e.Retry, err = parseSchedule(s.Retry)
-	problems.add("retry", err)
+	if e.Retry = defaultSchedule(); s.Retry != defaults().Retry {
+		e.Retry, err = parseSchedule(s.Retry)
+		problems.add("retry", err)
+	}
 	e.Timeout, err = ParseDuration(s.Timeout, time.Millisecond, maxTimeout)
 	problems.add("timeout", err)
 	e.Concurrency, err = ParseCount(s.Concurrency, maxConcurrency)
@@ -106,6 +108,12 @@ var defaults = sync.OnceValue(func() (s Settings) {
 	if err != nil {
 		panic(err) // only for a malformed tag
 	}
+	return s
+})
+
+// defaultSchedule is shared, for the same reason.
+var defaultSchedule = sync.OnceValue(func() Schedule {
+	s, _ := parseSchedule(defaults().Retry)
 	return s
 })
 
