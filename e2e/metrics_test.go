@@ -53,7 +53,10 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 	// More than are counted for each scrape.
 	w.Exec(`INSERT INTO outbox.deliveries (parcel, attempts, failures, size, blocked, event_id, endpoint, state, dead_since)
 		SELECT 1e9 + i, 1, 1, 2, false, i, 'acme', 'dead', now() FROM generate_series(1, 12000) i`)
-	relay.AwaitMetrics(harness.Metrics{"outbox_dead_deliveries{stored}": 12000, "outbox_pending_deliveries{stored}": 1})
+	relay.AwaitMetrics(harness.Metrics{
+		"outbox_dead_deliveries{stored}": 12000, "outbox_pending_deliveries{stored}": 1,
+		"outbox_dead_deliveries{default}": 1, "outbox_pending_deliveries{default}": 0,
+	})
 	w.Exec(`DELETE FROM outbox.deliveries WHERE parcel > 1e9`)
 
 	w.Must("heal")

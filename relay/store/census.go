@@ -72,7 +72,10 @@ func (s *Store) Census(ctx context.Context, limit int) (c Census, err error) {
 			return err
 		}
 		// Through the index, since the table may be all dead rows after a backlog.
-		if c.First, err = s.count(ctx, tx, `(SELECT endpoint, state FROM {schema}.deliveries ORDER BY parcel LIMIT $1) d`, limit); err != nil {
+		c.First, err = s.count(ctx, tx, `
+			SELECT count(*), count(*) FILTER (WHERE dead), count(*) FILTER (WHERE own AND NOT dead), count(*) FILTER (WHERE own AND dead)
+			FROM (SELECT endpoint = 'default' AS own, state = 'dead' AS dead FROM {schema}.deliveries ORDER BY parcel LIMIT $1) d`, limit)
+		if err != nil {
 			return err
 		}
 		return tx.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&c.Now)
@@ -99,24 +102,21 @@ func (s *Store) groups(ctx context.Context, tx pgx.Tx) (map[Group]GroupCensus, e
 	return groups, err
 }
 
-// CountAll counts every delivery.
-func (s *Store) CountAll(ctx context.Context) (c Counts, err error) {
-	err = s.tx(ctx, "count the deliveries", func(ctx context.Context, tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, countingScan)
-		if err == nil {
-			c, err = s.count(ctx, tx, `{schema}.deliveries`)
+// CountAll counts every delivery. That is four times as fast if it reads none of their columns, so the parts come from indexes.
+func (s *Store) CountAll(ctx context.Context) (Counts, error) {
+	return read(ctx, s, "count the deliveries", func(ctx context.Context, tx pgx.Tx) (Counts, error) {
+		if _, err := tx.Exec(ctx, countingScan+`; SET LOCAL enable_bitmapscan = on`); err != nil {
+			return Counts{}, err
 		}
-		return err
+		return s.count(ctx, tx, `SELECT (SELECT count(*) FROM {schema}.deliveries), (SELECT count(*) FROM {schema}.deliveries WHERE state = 'dead'), `+
+			Scope{}.counts(), "default", "")
 	})
-	return c, err
 }
 
-func (s *Store) count(ctx context.Context, tx pgx.Tx, from string, args ...any) (c Counts, err error) {
-	var all, dead, own int64
-	err = tx.QueryRow(ctx, s.sql(`
-		SELECT count(*), count(*) FILTER (WHERE state = 'dead'), count(*) FILTER (WHERE endpoint = 'default'),
-			count(*) FILTER (WHERE endpoint = 'default' AND state = 'dead') FROM `+from), args...).Scan(&all, &dead, &own, &c.Default.Dead)
-	c.Default.Pending, c.Stored.Dead = own-c.Default.Dead, dead-c.Default.Dead
-	c.Stored.Pending = all - own - c.Stored.Dead
+// count runs a query for all rows, the dead ones, and the default endpoint's pending and dead ones.
+func (s *Store) count(ctx context.Context, tx pgx.Tx, query string, args ...any) (c Counts, err error) {
+	var all, dead int64
+	err = tx.QueryRow(ctx, s.sql(query), args...).Scan(&all, &dead, &c.Default.Pending, &c.Default.Dead)
+	c.Stored = ByState{Pending: all - dead - c.Default.Pending, Dead: dead - c.Default.Dead}
 	return c, err
 }

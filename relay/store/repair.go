@@ -103,6 +103,12 @@ func (s Scope) scoped() string {
 	return where
 }
 
+// counts are the columns of its pending and its dead rows, counted in three parts, each of which has an index.
+func (s Scope) counts() string {
+	count := func(where string) string { return `(SELECT count(*) ` + s.scoped() + ` AND ` + where + `)` }
+	return count(`state = 'pending' AND NOT blocked`) + ` + ` + count(`seq IS NOT NULL AND blocked`) + `, ` + count(`state = 'dead'`)
+}
+
 // Count counts a scope's deliveries by their state.
 func (r *Repair) Count(ctx context.Context, s Scope) (pending, dead int64, err error) {
 	return r.store.CountDeliveries(ctx, r.Name, s)
@@ -115,10 +121,7 @@ func (s *Store) CountDeliveries(ctx context.Context, name string, scope Scope) (
 		if _, err := tx.Exec(ctx, `SET LOCAL enable_bitmapscan = on`); err != nil {
 			return err
 		}
-		// In three parts, each of which has an index.
-		count := func(where string) string { return `(SELECT count(*) ` + scope.scoped() + ` AND ` + where + `)` }
-		return tx.QueryRow(ctx, s.sql(`SELECT `+count(`state = 'pending' AND NOT blocked`)+` + `+count(`seq IS NOT NULL AND blocked`)+
-			`, `+count(`state = 'dead'`)), name, scope.EventID).Scan(&pending, &dead)
+		return tx.QueryRow(ctx, s.sql(`SELECT `+scope.counts()), name, scope.EventID).Scan(&pending, &dead)
 	})
 	return pending, dead, err
 }
