@@ -91,3 +91,16 @@ func TestOtherTablesInThePublicationAreIgnored(t *testing.T) {
 	w.Insert("k", "ours")
 	requireEachOnce(w, "ours")
 }
+
+// Postgres streams a partition's rows as those of the highest published table above it.
+func TestAdoptedPartitionWhoseParentJoinsThePublicationHeals(t *testing.T) {
+	w := harness.New(t)
+	w.Exec(`CREATE TABLE messages (id text, type text, payload json) PARTITION BY LIST (type);
+		CREATE TABLE webhooks PARTITION OF messages FOR VALUES IN ('test')`)
+	w.Run("OUTBOX_TABLE=webhooks")
+	w.Exec(alterOurs + `ADD TABLE messages`)
+	w.Exec(`INSERT INTO messages VALUES ('a', 'test', '{}')`)
+	requireEachOnce(w, "a")
+	w.Exec(`INSERT INTO messages VALUES ('b', 'test', '{}')`)
+	requireEachOnce(w, "a", "b")
+}

@@ -29,12 +29,15 @@ type Publication struct {
 func InspectPublication(ctx context.Context, db DB, o Outbox) (p Publication, err error) {
 	var options, narrowed bool
 	var tables []uint32
-	// Row filters and column lists are read through JSON, since 14 lacks those columns.
+	// Row filters and column lists are read through JSON, since 14 lacks those columns. A partition's entry counts
+	// for nothing if a table above it is published too. The function that tells can wait for locks, so others are spared it.
 	err = db.QueryRow(ctx, `
 		SELECT p.oid::bigint, concat_ws(' ', p.xmin, r.entries),
 			pubinsert AND pubviaroot AND NOT (pubupdate OR pubdelete), puballtables, r.tables, r.narrowed IS TRUE
 		FROM pg_publication p, LATERAL (
-			SELECT string_agg(oid::text, ' ' ORDER BY oid) AS entries, array_agg(prrelid) AS tables,
+			SELECT string_agg(oid::text, ' ' ORDER BY oid) AS entries,
+				array_agg(prrelid) FILTER (WHERE CASE WHEN (SELECT relispartition FROM pg_class WHERE oid = prrelid)
+					THEN prrelid IN (SELECT relid FROM pg_get_publication_tables(pubname::text)) ELSE true END) AS tables,
 				bool_or(coalesce(to_jsonb(m) ->> 'prqual', to_jsonb(m) ->> 'prattrs') IS NOT NULL) AS narrowed
 			FROM pg_publication_rel m WHERE prpubid = p.oid AND prrelid = ANY ($2)) r
 		WHERE pubname = $1`, o.Publication, o.tableOIDs()).Scan(&p.OID, &p.Membership, &options, &p.allTables, &tables, &narrowed)
