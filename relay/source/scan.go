@@ -71,12 +71,12 @@ func scanTables(ctx context.Context, pool *pgxpool.Pool, tables []Table, selecti
 // beginScan locks the tables before its first query takes the snapshot. One
 // that ALTER TABLE rewrote after that would look empty.
 func beginScan(tables []Table) string {
-	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + fmt.Sprintf(textFormat, "LOCAL") +
-		"SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL lock_timeout = '5s';"
+	var locks strings.Builder
 	for _, t := range tables {
-		begin += "LOCK " + t.Name.String() + " IN ACCESS SHARE MODE;"
+		fmt.Fprintf(&locks, "LOCK %s IN ACCESS SHARE MODE;", t.Name)
 	}
-	return begin + fmt.Sprintf(noTimeouts, true)
+	return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + fmt.Sprintf(textFormat, "LOCAL") +
+		"SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL lock_timeout = '5s';" + locks.String() + fmt.Sprintf(noTimeouts, true)
 }
 
 // selected spells each field for a query.
