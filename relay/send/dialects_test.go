@@ -89,7 +89,7 @@ func TestSlackRetryNamesTheLastFailure(t *testing.T) {
 	}
 }
 
-func TestOnlyASlackFailureCanAskForNoRetry(t *testing.T) {
+func TestSlacksNoRetryHeaderCountsOnlyInItsDialect(t *testing.T) {
 	for _, tc := range []struct {
 		dialect, value string
 		status         int

@@ -17,13 +17,19 @@ import (
 // maxError bounds an error's text, which may quote a malformed response.
 const maxError = 512
 
+const proxyAdvice = ": check the proxy, and HTTP_PROXY, HTTPS_PROXY and NO_PROXY"
+
 // explain says why no answer came, and what to check where the cause hints at it.
 func explain(ctx context.Context, x *exchange, ep *endpoint.Endpoint, err error) Result {
 	if ctx.Err() != nil {
 		return Result{Error: "the relay cancelled the request before an answer came"}
 	}
 	if !time.Now().Before(x.deadline) {
-		return Result{Error: "timeout: no answer within " + endpoint.FormatDuration(ep.Timeout), Cause: string(signer.FailedTimeout)}
+		text := "timeout: no answer within " + endpoint.FormatDuration(ep.Timeout)
+		if errors.As(err, new(proxyError)) {
+			text += ", from the proxy" + proxyAdvice
+		}
+		return Result{Error: text, Cause: string(signer.FailedTimeout)}
 	}
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return Result{Error: refused.Error(), Cause: string(signer.FailedConnection)}
@@ -43,7 +49,7 @@ func classify(err error, p path) (cause signer.Failure, advice string) {
 	)
 	switch {
 	case errors.As(err, &proxy):
-		return signer.FailedConnection, ": check the proxy, and HTTP_PROXY, HTTPS_PROXY and NO_PROXY" + p.pinningAdvice()
+		return signer.FailedConnection, proxyAdvice + p.pinningAdvice()
 	case errors.As(err, &lookup):
 		return signer.FailedConnection, ": check the host in the endpoint's URL, and DNS" + p.pinningAdvice()
 	case errors.As(err, &certificate):

@@ -138,6 +138,6 @@ func TestSilentProxyIsHungUpOn(t *testing.T) {
 		hungUp <- struct{}{}
 	})
 	c := clientOn(t, Network{Proxy: through("http://"+proxy, "")})
-	require.Contains(t, sendTo(t, c, false, endpoint.Settings{URL: named("https://" + proxy), Timeout: "300ms"}).Error, "timeout")
+	require.Contains(t, sendTo(t, c, false, endpoint.Settings{URL: named("https://" + proxy), Timeout: "300ms"}).Error, "timeout: no answer within 300ms, from the proxy")
 	await(t, hungUp)
 }
