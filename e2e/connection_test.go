@@ -80,6 +80,7 @@ func TestEveryConnectionUsesTLS(t *testing.T) {
 	url := strings.Replace(w.Server.URL(w.Database), "sslmode=disable", "sslmode=verify-full", 1)
 	distrustful := w.Start("OUTBOX_DATABASE_URL=" + url)
 	distrustful.AwaitLog("failed to verify certificate")
+	require.Contains(t, distrustful.Log(), "check that sslrootcert")
 	distrustful.Stop()
 
 	w.Set("OUTBOX_DATABASE_URL=" + url + "&sslrootcert=" + rootFile)

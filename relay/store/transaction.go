@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"strings"
@@ -68,10 +70,7 @@ func (s *Store) explain(doing string, err error) error {
 		return nil
 	}
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		if sqlState(err) == "42704" {
-			return fmt.Errorf("%w: the relay does not support that parameter: take it out of OUTBOX_DATABASE_URL", err)
-		}
-		return fmt.Errorf("%w: check that Postgres is up and that OUTBOX_DATABASE_URL is right", err)
+		return fmt.Errorf("%w: %s", err, connectAdvice(err))
 	}
 	switch code := sqlState(err); {
 	case code == "42501":
@@ -81,6 +80,16 @@ func (s *Store) explain(doing string, err error) error {
 			doing, err, s.schema)
 	}
 	return fmt.Errorf("%s: %w", doing, err)
+}
+
+func connectAdvice(err error) string {
+	switch {
+	case sqlState(err) == "42704":
+		return "the relay does not support that parameter: take it out of OUTBOX_DATABASE_URL"
+	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(x509.UnknownAuthorityError)):
+		return "check that sslrootcert in OUTBOX_DATABASE_URL names the server's authority, and that the host is the one in its certificate"
+	}
+	return "check that Postgres is up and that OUTBOX_DATABASE_URL is right"
 }
 
 // sqlState is the code of an error from Postgres, or empty.
