@@ -33,6 +33,8 @@ func TestErasedKeyLeavesNoTraceAndMayBeUsedAgain(t *testing.T) {
 	discard(w, "default", "--event", "alice-discarded")
 	w.Exec(`DELETE FROM outbox.events WHERE id = 'alice-deleted'`)
 	w.Insert("alice", "alice-sent")
+	w.Exec(`UPDATE outbox.events SET payload = (SELECT json_agg(md5(i::text)) FROM generate_series(1, 5000) i)
+		WHERE id = 'alice-sent'`) // too large to go with the others
 	w.Quiesce()
 	w.Must("endpoints", "pause", "default")
 	w.Insert("alice", "alice-pending")
