@@ -39,7 +39,7 @@ func (relayContender) seeding(*trial) string {
 	return `INSERT INTO outbox.events (type, key, tenant, payload, deliver_at) SELECT '` + eventType + `', key, tenant, payload::json, at FROM e`
 }
 
-// seedingSent gives each attempt a time of its own, as a relay does. Retention reads those of one instant at once.
+// seedingSent gives each attempt a time of its own, as a relay does.
 func (relayContender) seedingSent() string {
 	return `, sent AS (
 			INSERT INTO outbox.events (type, key, tenant, payload, created_at)
