@@ -144,3 +144,10 @@ func TestRelayRefusesToBeASynchronousStandby(t *testing.T) {
 	w.Insert("k", "a")
 	requireEachOnce(w, "a")
 }
+
+func alterSystem(w *harness.World, name, value string) {
+	w.T.Helper()
+	w.Exec(`ALTER SYSTEM SET ` + name + ` = '` + value + `'`)
+	w.Exec(`SELECT pg_reload_conf()`)
+	w.Until(`current_setting($1) = $2`, name, value)
+}

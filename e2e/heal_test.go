@@ -175,24 +175,6 @@ func TestFirstStartAndHealNameTheOpenTransactionTheyWaitFor(t *testing.T) {
 	awaitNoComplaint(w)
 }
 
-func TestScanThatIsLockedOutSaysSo(t *testing.T) {
-	w := harness.NewAlone(t, nil)
-	r := w.Run()
-	older, locker := w.Begin(), w.Begin()
-	_, err := older.Exec(t.Context(), `SELECT txid_current()`)
-	require.NoError(t, err)
-	w.Must("heal")
-	r.AwaitLog("need the open write transactions to end")
-	// The heal has no reason to wait for a transaction as young as this one.
-	_, err = locker.Exec(t.Context(), `LOCK outbox.events; INSERT INTO outbox.events (id, type, payload) VALUES ('a', 'test', '{}')`)
-	require.NoError(t, err)
-	require.NoError(t, older.Rollback(t.Context()))
-
-	r.AwaitLog("end the transaction that has locked the table")
-	require.NoError(t, locker.Commit(t.Context()))
-	requireEachOnce(w, "a")
-}
-
 func TestStartNowLeavesOutTheAdoptedTablesRowsAloneEvenInAHeal(t *testing.T) {
 	w := harness.New(t)
 	w.Migrate()

@@ -12,8 +12,6 @@ import (
 
 // What an operator sees and does, for the tests of replicas, heals, copies and connections.
 
-const endWALSender = `SELECT pg_terminate_backend(active_pid, 60000)` + harness.Slot
-
 func shownStatus(w *harness.World) (s store.Status) {
 	w.T.Helper()
 	require.NoError(w.T, json.Unmarshal([]byte(w.Must("status", "--json")), &s))
@@ -74,13 +72,6 @@ func standingBy(w *harness.World) *harness.Relay {
 	return r
 }
 
-func alterSystem(w *harness.World, name, value string) {
-	w.T.Helper()
-	w.Exec(`ALTER SYSTEM SET ` + name + ` = '` + value + `'`)
-	w.Exec(`SELECT pg_reload_conf()`)
-	w.Until(`current_setting($1) = $2`, name, value)
-}
-
 // lockLedger blocks the relay's commits until unlock is called. A blocked
 // commit is an open write transaction, so a long lock needs a server of its own.
 func lockLedger(w *harness.World) (unlock func()) {
@@ -90,6 +81,3 @@ func lockLedger(w *harness.World) (unlock func()) {
 	require.NoError(w.T, err)
 	return func() { require.NoError(w.T, tx.Rollback(w.T.Context())) }
 }
-
-const ledgerIsAwaited = `EXISTS (SELECT FROM pg_locks WHERE relation = 'outbox.attempts'::regclass AND NOT granted
-	AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`

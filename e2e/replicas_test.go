@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -50,34 +49,6 @@ func TestRelaysStartedTogetherElectOneLeaderAndStandByOnOneConnectionEach(t *tes
 		FROM pg_stat_activity WHERE datname = current_database()`)
 	w.Insert("k", "a", "b")
 	requireEachOnce(w, "a", "b")
-}
-
-func TestFrozenLeaderIsReplacedAndCommitsNothingWhenThawed(t *testing.T) {
-	w := harness.NewAlone(t, nil)
-	leader := w.Run()
-	standby := standingBy(w)
-	// It freezes at the worst moment: inside a commit, with a request in flight and one behind that.
-	release := w.Receiver.Hold("in-flight")
-	unlock := lockLedger(w)
-	w.Insert("k", "answered", "in-flight", "queued")
-	w.Receiver.AwaitArrival("in-flight", 1)
-	w.Until(ledgerIsAwaited)
-	leader.Signal(syscall.SIGSTOP)
-	unlock()
-	release()
-
-	w.Insert("k", "later")
-	w.Receiver.Await("later")
-	w.Quiesce()
-	requests := len(w.Receiver.Requests())
-	leader.Signal(syscall.SIGCONT)
-	leader.AwaitLog("standing by")
-
-	require.Len(t, w.Receiver.Requests(), requests)
-	require.Equal(t, []string{"answered", "in-flight", "queued", "later"}, w.Receiver.Accepted())
-	require.ElementsMatch(t, w.Receiver.Accepted(), harness.Values[string](w, `SELECT event_id FROM outbox.attempts`))
-	requireLeader(w, standby)
-	awaitNoComplaint(w)
 }
 
 func TestRelayWithOtherSettingsTakesOverAndNothingRepeats(t *testing.T) {

@@ -98,3 +98,34 @@ func TestRelayWaitsForAnotherReaderOfItsSlot(t *testing.T) {
 	requireEachOnce(w, "before", "after")
 	awaitNoComplaint(w)
 }
+
+func TestScanThatIsLockedOutSaysSo(t *testing.T) {
+	w := harness.NewAlone(t, nil)
+	r := w.Run()
+	older, locker := w.Begin(), w.Begin()
+	_, err := older.Exec(t.Context(), `SELECT txid_current()`)
+	require.NoError(t, err)
+	w.Must("heal")
+	r.AwaitLog("need the open write transactions to end")
+	// The heal has no reason to wait for a transaction as young as this one.
+	_, err = locker.Exec(t.Context(), `LOCK outbox.events; INSERT INTO outbox.events (id, type, payload) VALUES ('a', 'test', '{}')`)
+	require.NoError(t, err)
+	require.NoError(t, older.Rollback(t.Context()))
+
+	r.AwaitLog("end the transaction that has locked the table")
+	require.NoError(t, locker.Commit(t.Context()))
+	requireEachOnce(w, "a")
+}
+
+func TestDrainFailsWithoutADatabase(t *testing.T) {
+	w := harness.New(t)
+	w.Proxy().Point("")
+	out := w.Command(nil, "run", "--drain")
+	require.Equal(t, 1, out.Status)
+	require.Contains(t, out.Stderr, "check that Postgres is up")
+}
+
+const endWALSender = `SELECT pg_terminate_backend(active_pid, 60000)` + harness.Slot
+
+const ledgerIsAwaited = `EXISTS (SELECT FROM pg_locks WHERE relation = 'outbox.attempts'::regclass AND NOT granted
+	AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`

@@ -128,11 +128,3 @@ func TestDrainSendsWhatIsDueAndExits(t *testing.T) {
 	w.Must("run", "--drain")
 	require.Equal(t, 502, len(w.Receiver.Requests()))
 }
-
-func TestDrainFailsWithoutADatabase(t *testing.T) {
-	w := harness.New(t)
-	w.Proxy().Point("")
-	out := w.Command(nil, "run", "--drain")
-	require.Equal(t, 1, out.Status)
-	require.Contains(t, out.Stderr, "check that Postgres is up")
-}

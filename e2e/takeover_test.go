@@ -45,3 +45,31 @@ func TestSuccessorGivesALeaderThatLostItsLockTimeToNotice(t *testing.T) {
 
 	require.True(t, harness.Value[bool](w, `SELECT started_at > leader_since + interval '1 second' FROM outbox.attempts, outbox.leadership`))
 }
+
+func TestFrozenLeaderIsReplacedAndCommitsNothingWhenThawed(t *testing.T) {
+	w := harness.NewAlone(t, nil)
+	leader := w.Run()
+	standby := standingBy(w)
+	// It freezes at the worst moment: inside a commit, with a request in flight and one behind that.
+	release := w.Receiver.Hold("in-flight")
+	unlock := lockLedger(w)
+	w.Insert("k", "answered", "in-flight", "queued")
+	w.Receiver.AwaitArrival("in-flight", 1)
+	w.Until(ledgerIsAwaited)
+	leader.Signal(syscall.SIGSTOP)
+	unlock()
+	release()
+
+	w.Insert("k", "later")
+	w.Receiver.Await("later")
+	w.Quiesce()
+	requests := len(w.Receiver.Requests())
+	leader.Signal(syscall.SIGCONT)
+	leader.AwaitLog("standing by")
+
+	require.Len(t, w.Receiver.Requests(), requests)
+	require.Equal(t, []string{"answered", "in-flight", "queued", "later"}, w.Receiver.Accepted())
+	require.ElementsMatch(t, w.Receiver.Accepted(), harness.Values[string](w, `SELECT event_id FROM outbox.attempts`))
+	requireLeader(w, standby)
+	awaitNoComplaint(w)
+}
