@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
@@ -12,7 +13,7 @@ import (
 )
 
 // A long dump or report keeps every version of the checkpoint, and a busy relay makes forty a second.
-func TestCommitDoesNotReadTheCheckpointsThatAnOldSnapshotKeeps(t *testing.T) {
+func TestCommitsAndReportsDoNotReadTheCheckpointsThatAnOldSnapshotKeeps(t *testing.T) {
 	const versions, commits = 3000, 50
 	w, ctx := harness.New(t), harness.Context(t)
 	w.Migrate()
@@ -44,5 +45,25 @@ func TestCommitDoesNotReadTheCheckpointsThatAnOldSnapshotKeeps(t *testing.T) {
 	read := pagesRead(1+versions+commits) - before
 
 	require.Equal(t, commits, harness.Value[int](w, `SELECT ordinal FROM outbox.checkpoint`))
-	require.Less(t, read/commits, harness.Value[int](w, `SELECT pg_relation_size('outbox.checkpoint') / 8192`))
+	pages := harness.Value[int](w, `SELECT pg_relation_size('outbox.checkpoint') / 8192`)
+	require.Less(t, read/commits, pages)
+
+	updates := 1 + versions + commits
+	for name, report := range map[string]func() error{
+		"status":       func() error { _, err := st.Status(ctx); return err },
+		"rough status": func() error { _, err := st.RoughStatus(ctx, 10); return err },
+		"census":       func() error { _, err := st.Census(ctx, 10); return err },
+		"reading":      func() error { _, err := st.Reading(ctx); return err },
+	} {
+		before = pagesRead(updates)
+		for range 10 {
+			require.NoError(t, report())
+		}
+		// An update shows when the counts have arrived.
+		require.NoError(t, ledger.Commit(ctx, 0, func(int64, *store.Revisions) *store.Batch {
+			return &store.Batch{Position: event.Position{LSN: 2, Ordinal: int64(updates)}}
+		}))
+		updates++
+		assert.Less(t, (pagesRead(updates)-before)/10, pages, name)
+	}
 }

@@ -62,8 +62,7 @@ func (s *Store) Census(ctx context.Context, limit int) (c Census, err error) {
 	err = s.tx(ctx, "read the backlog", func(ctx context.Context, tx pgx.Tx) error {
 		err := tx.QueryRow(ctx, s.sql(`
 			SELECT greatest(pg_current_wal_lsn(), confirmed_flush_lsn) - confirmed_flush_lsn, pg_current_wal_lsn() - restart_lsn, safe_wal_size,
-				healing, h.* FROM (SELECT count(*), floor(extract(epoch FROM max(started_at)))::bigint FROM {schema}.heals) h,
-				{schema}.checkpoint LEFT JOIN pg_replication_slots r ON r.slot_name = slot AND r.database = current_database()`)).
+				healing, h.* FROM (SELECT count(*), floor(extract(epoch FROM max(started_at)))::bigint FROM {schema}.heals) h, `+checkpointAndSlot)).
 			Scan(&c.LagBytes, &c.WALHeldBytes, &c.SafeWALBytes, &c.Healing, &c.Heals, &c.LastHealUnix)
 		if err != nil {
 			return err

@@ -121,5 +121,9 @@ func (l *Ledger) set(ctx context.Context, doing, assignment string, args ...any)
 // of the row for each commit since. A scan would read them all, but the index has the newest last.
 const newestFirst = ` ORDER BY one DESC LIMIT 1`
 
+// checkpointAndSlot is what reports show of the checkpoint, with its slot's row if there is one.
+const checkpointAndSlot = `(SELECT slot, healing, unrouted FROM {schema}.checkpoint` + newestFirst + `) c
+	LEFT JOIN pg_replication_slots ON slot_name = slot AND database = current_database()`
+
 // keepWrittenBy is for an update by someone who can't vouch for the horizons.
 const keepWrittenBy = `written_by = CASE WHEN xmin = written_by::xid THEN pg_current_xact_id() ELSE '0' END`

@@ -34,7 +34,7 @@ func workUpTo(most int, among string) string {
 // RoughStatus is Status with counts that stop at most, and with no OldestDueAt.
 func (s *Store) RoughStatus(ctx context.Context, most int) (Status, error) {
 	return s.status(ctx, `SET LOCAL enable_sort = off`,
-		`(SELECT lag_bytes, `+workUpTo(most, "true")+`, NULL::timestamptz AS oldest_due_at FROM {schema}.status) rough`)
+		`(SELECT `+workUpTo(most, "true")+`, NULL::timestamptz AS oldest_due_at) rough`)
 }
 
 // RoughWork finds the work of these endpoints, with counts that stop at most.

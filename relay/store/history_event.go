@@ -24,10 +24,9 @@ type Reading struct {
 func (s *Store) Reading(ctx context.Context) (r Reading, err error) {
 	err = s.tx(ctx, "read the status", func(ctx context.Context, tx pgx.Tx) error {
 		return tx.QueryRow(ctx, s.sql(`
-			SELECT now(), EXISTS (`+lockHolder+`), waiting, CASE WHEN healing OR pg_is_in_recovery() THEN false ELSE EXISTS (
-				SELECT FROM pg_replication_slots WHERE slot_name = slot AND database = current_database() AND active
-					AND confirmed_flush_lsn >= pg_current_wal_insert_lsn()) END
-			FROM {schema}.leadership, {schema}.checkpoint`), s.LeaderLock()).Scan(&r.Now, &r.Running, &r.Waiting, &r.CaughtUp)
+			SELECT now(), EXISTS (`+lockHolder+`), waiting, CASE WHEN healing OR pg_is_in_recovery() THEN false
+				ELSE (active AND confirmed_flush_lsn >= pg_current_wal_insert_lsn()) IS TRUE END
+			FROM {schema}.leadership, `+checkpointAndSlot), s.LeaderLock()).Scan(&r.Now, &r.Running, &r.Waiting, &r.CaughtUp)
 	})
 	return r, err
 }

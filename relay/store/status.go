@@ -56,13 +56,14 @@ type Heal struct {
 
 // Status reads the status. It needs no running relay.
 func (s *Store) Status(ctx context.Context) (Status, error) {
-	return s.status(ctx, countingScan, `{schema}.status`)
+	// Not the view's lag_bytes, which reads every version of the checkpoint.
+	return s.status(ctx, countingScan, `(SELECT pending, dead, oldest_due_at FROM {schema}.status) exact`)
 }
 
 // countingScan lets a count read a whole table, which beats an index wherever vacuum is behind. One backend is enough.
 const countingScan = `SET LOCAL enable_seqscan = on; SET LOCAL max_parallel_workers_per_gather = 0`
 
-// status takes the columns of the status view from figures, after changing the planner's settings.
+// status takes pending, dead and oldest_due_at from figures, after changing the planner's settings.
 func (s *Store) status(ctx context.Context, settings, figures string) (st Status, err error) {
 	err = s.tx(ctx, "read the status", func(ctx context.Context, tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, settings); err != nil {
@@ -73,10 +74,11 @@ func (s *Store) status(ctx context.Context, settings, figures string) (st Status
 		var waiting Waiting
 		err := tx.QueryRow(ctx, s.sql(`
 			SELECT EXISTS (`+lockHolder+`), leader, coalesce(leader_since, now()), waiter, waiting, waiting_since, healing,
-				slot, CASE WHEN r.slot_name IS NULL THEN 'missing' ELSE coalesce(wal_status, 'lost') END,
+				slot, CASE WHEN slot_name IS NULL THEN 'missing' ELSE coalesce(wal_status, 'lost') END,
 				lag_bytes, (lag_bytes + (confirmed_flush_lsn - restart_lsn))::bigint, safe_wal_size, pending, dead, oldest_due_at, unrouted
-			FROM `+figures+`, {schema}.leadership, {schema}.checkpoint
-				LEFT JOIN pg_replication_slots r ON r.slot_name = slot AND r.database = current_database()`), s.LeaderLock()).
+			FROM `+figures+`, {schema}.leadership, `+checkpointAndSlot+`, LATERAL (
+				SELECT CASE WHEN slot_name IS NOT NULL THEN greatest(0, written - confirmed_flush_lsn)::bigint END
+				FROM (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END) w (written)) l (lag_bytes)`), s.LeaderLock()).
 			Scan(&held, &leader.Name, &leader.Since, &waiting.Relay, &waiting.Reason, &waiting.Since, &st.Healing,
 				&st.Slot, &st.SlotState, &st.LagBytes, &st.WALHeldBytes, &st.SafeWALBytes, &st.Pending, &st.Dead, &st.OldestDueAt, &st.Unrouted)
 		if err != nil {
