@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
+	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
 // encoded moves the world to a new database with another encoding.
@@ -45,6 +46,20 @@ func TestAnswerThatTheDatabaseCannotEncodeIsStillRecorded(t *testing.T) {
 	}))
 	w.Insert("", "refused")
 	w.Until(`SELECT starts_with(response, 'over 5 ') FROM outbox.attempts`)
+}
+
+func TestJobsErrorThatTheDatabaseCannotEncodeIsStillRecorded(t *testing.T) {
+	w, ctx := encoded(harness.New(t), "LATIN1"), harness.Context(t)
+	w.Migrate()
+	st, err := store.Open(w.Server.URL(w.Database), "outbox", "jobs", 1)
+	require.NoError(t, err)
+	defer st.Close()
+	job, _, err := st.ClaimJob(ctx, store.Job{ID: "one", Operation: "replay"})
+	require.NoError(t, err)
+	job.State, job.Error = store.JobFailed, new("no type 5 €")
+	_, err = st.SaveJob(ctx, job)
+	require.NoError(t, err)
+	require.Equal(t, "no type 5 ?", harness.Value[string](w, `SELECT error FROM outbox.jobs WHERE state = 'failed'`))
 }
 
 func TestSQLASCIIDatabaseIsRefused(t *testing.T) {

@@ -64,6 +64,6 @@ func TestCommitsAndReportsDoNotReadTheCheckpointsThatAnOldSnapshotKeeps(t *testi
 			return &store.Batch{Position: event.Position{LSN: 2, Ordinal: int64(updates)}}
 		}))
 		updates++
-		assert.Less(t, (pagesRead(updates)-before)/10, pages, name)
+		assert.Less(t, (pagesRead(updates)-before)/10, pages/2, name)
 	}
 }

@@ -28,6 +28,9 @@ const noTimeouts = `SELECT set_config(name, '0', %t) FROM pg_settings
 // evict has the server hang up on a leader that has frozen, which frees its lock.
 const evict = `SET wal_sender_timeout = '20s'; SET idle_session_timeout = '20s';`
 
+// awaitLocks lets decoding wait for the locks that it takes on catalogs.
+const awaitLocks = `SET lock_timeout = 0;`
+
 // Conn is a replication connection.
 type Conn struct {
 	PID      int32
@@ -61,7 +64,7 @@ func (c *Conn) setUp(ctx context.Context) error {
 		return err
 	}
 	c.Timeline = system.Timeline
-	pid, err := c.value(ctx, fmt.Sprintf(textFormat, "")+fmt.Sprintf(noTimeouts, false)+evict+`SELECT pg_backend_pid()`)
+	pid, err := c.value(ctx, fmt.Sprintf(textFormat, "")+fmt.Sprintf(noTimeouts, false)+evict+awaitLocks+`SELECT pg_backend_pid()`)
 	if err != nil {
 		return err
 	}

@@ -56,8 +56,7 @@ func (c *Conn) CreateSlot(ctx context.Context, name string, major int, patience 
 		_, err = pglogrepl.CreateReplicationSlot(ctx, c.pg, quote(name), "pgoutput", options)
 	}
 	if err == nil {
-		// Decoding takes locks on catalogs, and should wait for them.
-		_, err = c.value(ctx, "SELECT set_config('lock_timeout', '0', false)")
+		_, err = c.pg.Exec(ctx, awaitLocks).ReadAll()
 	}
 	switch {
 	case err == nil:

@@ -84,11 +84,16 @@ func (s *Store) ClaimJob(ctx context.Context, j Job) (job Job, claimed bool, err
 
 // SaveJob records a job's progress or its end. It reports false if a later run has taken its place.
 func (s *Store) SaveJob(ctx context.Context, j Job) (current bool, err error) {
-	saved, err := column[bool](ctx, s, "record the job's progress", `
-		UPDATE {schema}.jobs SET state = $3, stage = $4, done = $5, total = $6, result = $7, error = $8,
-			seen_at = now(), finished_at = CASE WHEN $3 <> 'running' THEN now() END
-		WHERE id = $1 AND run = $2 RETURNING true`, j.ID, j.Run, j.State, j.Stage, j.Done, j.Total, []byte(j.Result), j.Error)
-	return len(saved) > 0, err
+	return read(ctx, s, "record the job's progress", func(ctx context.Context, tx pgx.Tx) (bool, error) {
+		if j.Error != nil && !holdsAnyText(tx) {
+			j.Error = new(toASCII(*j.Error))
+		}
+		saved, err := tx.Exec(ctx, s.sql(`
+			UPDATE {schema}.jobs SET state = $3, stage = $4, done = $5, total = $6, result = $7, error = $8,
+				seen_at = now(), finished_at = CASE WHEN $3 <> 'running' THEN now() END
+			WHERE id = $1 AND run = $2`), j.ID, j.Run, j.State, j.Stage, j.Done, j.Total, []byte(j.Result), j.Error)
+		return saved.RowsAffected() > 0, err
+	})
 }
 
 // JobQuery chooses jobs. An empty field chooses all.
