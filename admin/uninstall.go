@@ -45,7 +45,7 @@ func (a *Admin) Uninstall(ctx context.Context) (removed Removal, err error) {
 }
 
 func dropSlot(ctx context.Context, tx pgx.Tx, name string) (dropped string, err error) {
-	tag, err := tx.Exec(ctx, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = $1", name)
+	tag, err := tx.Exec(ctx, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = $1 AND database = current_database()", name)
 	if err != nil {
 		return "", fmt.Errorf("drop slot %s: %w: do this as the relay's role, with nothing reading the slot", name, err)
 	}

@@ -33,7 +33,7 @@ func (t *term) examine(ctx context.Context) (err error) {
 		return err
 	}
 	d := diagnose(*cp, found{slot, t.publication, t.outbox.Adoption.Table, t.conn.Timeline, server})
-	if !d.heal && cp.AdoptedColumns == t.outbox.Adoption.Columns {
+	if !d.heal && cp.Slot == slotName && cp.AdoptedColumns == t.outbox.Adoption.Columns {
 		return nil
 	}
 

@@ -17,10 +17,8 @@ const maxName = 63
 // SlotName is the slot of one schema in one database. It uses the database's
 // OID, so that a rename does not leave a slot behind to hold WAL.
 func SlotName(schema string, databaseOID int64) string {
-	if name := fmt.Sprintf("outbox_relay_%s_%d", schema, databaseOID); len(name) <= maxName {
-		return name
-	}
-	return fmt.Sprintf("outbox_relay_%s_x%x", schema, databaseOID)
+	name := fmt.Sprintf("outbox_relay_%s_%d", schema, databaseOID)
+	return name[:min(len(name), maxName)]
 }
 
 // Slot is a replication slot's state.
@@ -30,14 +28,18 @@ type Slot struct {
 	Confirmed pglogrepl.LSN
 }
 
-// InspectSlot reads a slot's state.
+// InspectSlot reads a slot's state. It refuses another database's, whose name may be the same once it is cut short.
 func InspectSlot(ctx context.Context, db DB, name string) (s Slot, err error) {
+	var other string
 	err = db.QueryRow(ctx, `
 		SELECT true, wal_status IS NOT DISTINCT FROM 'lost' OR plugin IS DISTINCT FROM 'pgoutput',
-			coalesce(confirmed_flush_lsn, '0/0')::text
-		FROM pg_replication_slots WHERE slot_name = $1`, name).Scan(&s.Exists, &s.Lost, &s.Confirmed)
+			coalesce(confirmed_flush_lsn, '0/0')::text, coalesce(nullif(database, current_database()), '')
+		FROM pg_replication_slots WHERE slot_name = $1`, name).Scan(&s.Exists, &s.Lost, &s.Confirmed, &other)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return s, fmt.Errorf("read the state of slot %s: %w", name, err)
+	}
+	if other != "" {
+		return s, fmt.Errorf("slot %s belongs to database %s: drop it if nothing needs it there, or use a shorter OUTBOX_SCHEMA", name, quote(other))
 	}
 	return s, nil
 }
