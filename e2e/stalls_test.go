@@ -110,6 +110,7 @@ func TestScanThatIsLockedOutSaysSo(t *testing.T) {
 	// The heal has no reason to wait for a transaction as young as this one.
 	_, err = locker.Exec(t.Context(), `LOCK outbox.events; INSERT INTO outbox.events (id, type, payload) VALUES ('a', 'test', '{}')`)
 	require.NoError(t, err)
+	w.Exec(`ALTER DATABASE ` + w.Database + ` SET statement_timeout = '4s'`) // less than the scan waits for a lock
 	require.NoError(t, older.Rollback(t.Context()))
 
 	r.AwaitLog("end the transaction that has locked the table")

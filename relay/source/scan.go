@@ -76,7 +76,8 @@ func beginScan(tables []Table) string {
 		fmt.Fprintf(&locks, "LOCK %s IN ACCESS SHARE MODE;", t.Name)
 	}
 	return "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + fmt.Sprintf(textFormat, "LOCAL") +
-		"SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL lock_timeout = '5s';" + locks.String() + fmt.Sprintf(noTimeouts, true)
+		"SET LOCAL row_security = off; SET LOCAL jit = off; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '5s';" +
+		locks.String() + fmt.Sprintf(noTimeouts, true)
 }
 
 // selected spells each field for a query.
