@@ -12,7 +12,7 @@ import (
 	"github.com/outbox-relay/outbox-relay/relay/store"
 )
 
-// A long dump or report keeps every version of the checkpoint, and a busy relay makes forty a second.
+// A long dump or report keeps every version of the checkpoint, and a busy relay makes ten to forty a second.
 func TestCommitsAndReportsDoNotReadTheCheckpointsThatAnOldSnapshotKeeps(t *testing.T) {
 	const versions, commits = 3000, 50
 	w, ctx := harness.New(t), harness.Context(t)
