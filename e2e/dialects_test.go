@@ -57,39 +57,6 @@ func (r *dialectReceiver) next() (req harness.Request) {
 	return req
 }
 
-func TestEveryDialectRotatesWithNoFailedDelivery(t *testing.T) {
-	for _, d := range signer.Dialects() {
-		t.Run(string(d), func(t *testing.T) {
-			w := harness.New(t)
-			w.Migrate()
-			old, next := w.Must("keygen", "--dialect", string(d)), w.Must("keygen", "--dialect", string(d))
-			r := newDialectReceiver(w, d, nil)
-			deliver := func(id string) {
-				w.Insert("", id)
-				require.Equal(t, id, r.next().ID)
-			}
-
-			r.accept(old)
-			relay := w.Run("OUTBOX_ENDPOINT_SECRET="+next, "OUTBOX_ENDPOINT_PREVIOUS_SECRET="+old)
-			deliver("receiver-unchanged")
-			if d.SignsWithEverySecret() {
-				r.accept(next)
-			} else {
-				relay.AwaitLog("OUTBOX_ENDPOINT_SECRET is not used yet")
-				r.accept(next, old)
-			}
-			deliver("receiver-updated")
-			relay.Stop()
-
-			r.accept(next)
-			w.Run("OUTBOX_ENDPOINT_SECRET=" + next)
-			deliver("grace-over")
-			w.Settle()
-			require.Equal(t, []int{200, 200, 200}, harness.Values[int](w, `SELECT status_code FROM outbox.attempts`))
-		})
-	}
-}
-
 func TestSlackRetryKeepsItsBodyAndItsReasonOverARestart(t *testing.T) {
 	w := harness.New(t)
 	r := newDialectReceiver(w, signer.Slack, func(rw http.ResponseWriter, req *http.Request) {

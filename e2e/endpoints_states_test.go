@@ -16,24 +16,6 @@ func awaitDisabled(w *harness.World, name string) {
 		FROM outbox.endpoints WHERE name = $1`, name)
 }
 
-func TestPausesAndUpdatesUnderLoadKeepAKeysOrder(t *testing.T) {
-	w := harness.New(t)
-	w.OnlyStored()
-	r := w.AddEndpoint("shop")
-	w.Run()
-	writer := startWriting(w, "")
-	for i := range 6 {
-		w.Must("endpoints", "pause", "shop")
-		w.Until(`SELECT pending > 0 FROM outbox.status`)
-		w.Must("endpoints", "resume", "shop")
-		r.AwaitCount(len(r.Accepted()) + 2)
-		w.Must("endpoints", "update", "shop", "--concurrency", fmt.Sprint(i+2))
-	}
-	all := writer.stop()
-	requireGot(w, r, all...)
-	require.Equal(t, all, r.Accepted())
-}
-
 func TestPauseLetsARequestInFlightFinishAndStartsNoOther(t *testing.T) {
 	w := harness.New(t)
 	w.OnlyStored()

@@ -155,21 +155,6 @@ func TestFirstStartsAtOnceMigrateOnceAndNoneFails(t *testing.T) {
 	}
 }
 
-func TestMigrationGivesUpOnALockAndChangesNothing(t *testing.T) {
-	w := harness.NewAlone(t, nil)
-	// Its name stays locked until this ends, and the migration comes to it late.
-	w.Exec(`CREATE SCHEMA outbox`)
-	holder := w.Begin()
-	_, err := holder.Exec(t.Context(), `CREATE TABLE outbox.heals ()`)
-	require.NoError(t, err)
-
-	relay := w.Start()
-	require.NotContains(t, waitsBecause(t, relay, "another transaction holds a lock"), "administrator")
-	require.Zero(t, harness.Value[int](w, `SELECT count(*) FROM pg_tables WHERE schemaname = 'outbox'`))
-	require.NoError(t, holder.Rollback(t.Context()))
-	relay.AwaitLog(`"streaming"`)
-}
-
 func TestSchemaWithSomeoneElsesTablesIsLeftAlone(t *testing.T) {
 	w := harness.New(t)
 	w.Exec(`CREATE TABLE migrations (version bigint); INSERT INTO migrations VALUES (20260101);

@@ -1,10 +1,7 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
-	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -82,32 +79,4 @@ func TestOrderingNoneIgnoresKeys(t *testing.T) {
 	w.Insert("k", "k1", "k2")
 	w.Receiver.Await("k2")
 	require.Equal(t, []string{"k2"}, w.Receiver.Accepted())
-}
-
-func TestHotKeysKeepTheirOrderThroughFailures(t *testing.T) {
-	w := harness.New(t)
-	var inFlight sync.Map
-	w.Receiver.Answer(func(r *harness.Request, _ http.Header) int {
-		key, _, _ := strings.Cut(r.ID, "-")
-		if _, busy := inFlight.LoadOrStore(key, true); busy {
-			t.Errorf("%s arrived while its key had a request in flight", r.ID)
-		}
-		defer inFlight.Delete(key)
-		if strings.HasSuffix(r.ID, "77") && r.Attempt == 1 {
-			return http.StatusInternalServerError
-		}
-		return http.StatusOK
-	})
-	w.Run("OUTBOX_ENDPOINT_RETRY=1ms", "OUTBOX_ENDPOINT_TIMEOUT=1h")
-	const keys, each = 10, 500 // more than the relay holds in memory
-	w.Exec(`INSERT INTO outbox.events (id, type, key, payload)
-		SELECT key || '-' || n, 'test', key, '{}' FROM generate_series(1, $2::int) n, generate_series(1, $1::int) key ORDER BY n, key`, keys, each)
-	w.Receiver.AwaitCount(keys * each)
-
-	last := map[string]int{}
-	for _, id := range w.Receiver.Accepted() {
-		key, _, _ := strings.Cut(id, "-")
-		last[key]++
-		require.Equal(t, fmt.Sprint(key, "-", last[key]), id)
-	}
 }

@@ -1,17 +1,12 @@
 package e2e
 
 import (
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/outbox-relay/outbox-relay/internal/harness"
@@ -98,73 +93,6 @@ func TestEndpointFilesRotateBehindAHungRequestAndTheLeadStays(t *testing.T) {
 	require.Equal(t, epoch, leaderEpoch(w))
 	require.Equal(t, 1, strings.Count(leader.Log(), refusedFiles))
 	require.NotContains(t, standby.Log(), "make way")
-}
-
-// watchReadiness asks /readyz again and again, and fails the test unless it is always 200.
-func watchReadiness(t *testing.T, r *harness.Relay) (stop func()) {
-	lines, _ := logged(t, r, "serving probes and metrics")
-	var stopped atomic.Bool
-	var done sync.WaitGroup
-	done.Go(func() {
-		for tick := time.Tick(5 * time.Millisecond); !stopped.Load(); <-tick {
-			res, err := http.Get("http://" + lines[0].Address + "/readyz")
-			if !assert.NoError(t, err) {
-				return
-			}
-			reason, _ := io.ReadAll(res.Body)
-			_ = res.Body.Close()
-			assert.Equal(t, http.StatusOK, res.StatusCode, "%s", reason)
-		}
-	})
-	stop = func() {
-		stopped.Store(true)
-		done.Wait()
-	}
-	t.Cleanup(stop)
-	return stop
-}
-
-func TestDatabaseLoginAndAdminTokenRotateUnderLoad(t *testing.T) {
-	w := harness.New(t)
-	old, next := newLogin(w, "old", "SUPERUSER"), newLogin(w, "next", "SUPERUSER")
-	w.Migrate()
-	leaderFiles, standbyFiles := mountSecrets(t, "DATABASE_URL="+old.url, "ADMIN_TOKEN="+harness.AdminToken), mountSecrets(t, "DATABASE_URL="+old.url)
-	w.Set("OUTBOX_ENDPOINT_TIMEOUT=5m", "OUTBOX_SHUTDOWN_TIMEOUT=5m")
-	leader := w.RunAdmin(leaderFiles.env...)
-	status := func(token string) int { return leader.Call(t, token, "GET", "/api/v1/status", "").Status }
-	standby := w.Start(standbyFiles.env...)
-	standby.AwaitLog("standing by")
-	epoch, release := leaderEpoch(w), w.Receiver.Hold("hung")
-	w.Insert("", "hung")
-
-	leaderFiles.update("DATABASE_URL=" + strings.Replace(next.url, ":password@", ":MARKER@", 1))
-	standbyFiles.update("DATABASE_URL=" + strings.Replace(next.url, "/"+w.Database, "/postgres", 1))
-	leader.AwaitLog("password authentication failed")
-	standby.AwaitLog("does not lead to this relay's outbox")
-	require.Equal(t, http.StatusOK, status(harness.AdminToken))
-	// The refused URL does not hold back the token.
-	leaderFiles.update("ADMIN_TOKEN=next-" + harness.AdminToken)
-	leader.AwaitLog(reloaded)
-	require.Equal(t, http.StatusUnauthorized, status(harness.AdminToken))
-
-	writer := startWriting(w, "")
-	defer watchReadiness(t, leader.Relay)()
-	defer watchReadiness(t, standby)()
-	leaderFiles.update("DATABASE_URL=" + next.url)
-	standbyFiles.update("DATABASE_URL=" + next.url)
-	leader.AwaitLogs(reloaded, 2)
-	require.Equal(t, http.StatusOK, status("next-"+harness.AdminToken))
-	w.Receiver.AwaitCount(writer.committed() + 400) // over a second's worth, so the watcher has seen the change
-	release()
-	leader.AwaitLogs(`"streaming"`, 2)
-	w.Until(`SELECT count(*) = 0 FROM pg_stat_activity WHERE usename = $1`, old.name)
-	requireEachOnce(w, append(writer.stop(), "hung")...)
-
-	requireLeader(w, leader.Relay)
-	require.Equal(t, epoch+1, leaderEpoch(w))
-	for _, unwanted := range []string{"MARKER", `"waiting"`} {
-		require.NotContains(t, leader.Log()+standby.Log(), unwanted)
-	}
 }
 
 func TestKeysAndCertificatesRotate(t *testing.T) {

@@ -130,3 +130,18 @@ const endWALSender = `SELECT pg_terminate_backend(active_pid, 60000)` + harness.
 
 const ledgerIsAwaited = `EXISTS (SELECT FROM pg_locks WHERE relation = 'outbox.attempts'::regclass AND NOT granted
 	AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`
+
+func TestMigrationGivesUpOnALockAndChangesNothing(t *testing.T) {
+	w := harness.NewAlone(t, nil)
+	// Its name stays locked until this ends, and the migration comes to it late.
+	w.Exec(`CREATE SCHEMA outbox`)
+	holder := w.Begin()
+	_, err := holder.Exec(t.Context(), `CREATE TABLE outbox.heals ()`)
+	require.NoError(t, err)
+
+	relay := w.Start()
+	require.NotContains(t, waitsBecause(t, relay, "another transaction holds a lock"), "administrator")
+	require.Zero(t, harness.Value[int](w, `SELECT count(*) FROM pg_tables WHERE schemaname = 'outbox'`))
+	require.NoError(t, holder.Rollback(t.Context()))
+	relay.AwaitLog(`"streaming"`)
+}

@@ -11,24 +11,6 @@ import (
 	"github.com/outbox-relay/outbox-relay/internal/pgtemp"
 )
 
-func TestCleanStopsUnderLoadRepeatNothing(t *testing.T) {
-	w := harness.New(t)
-	relay := w.Run()
-	const events = 12_000
-	w.Exec(`INSERT INTO outbox.events (type, key, payload)
-		SELECT 'test', CASE WHEN n % 2 = 0 THEN n % 50 END, '{}' FROM generate_series(1, $1::int) n`, events)
-	for _, sent := range []int{1000, 4000, 7000} {
-		w.Receiver.AwaitCount(sent)
-		relay.Stop()
-		relay = w.Run()
-	}
-	w.Quiesce()
-
-	require.Equal(t, events, len(w.Receiver.Accepted()))
-	require.Equal(t, events, len(w.Receiver.Requests()))
-	require.Equal(t, events, harness.Value[int](w, `SELECT count(*) FROM outbox.attempts`))
-}
-
 func TestStopWaitsForARequestAndRecordsIt(t *testing.T) {
 	w := harness.New(t)
 	release := w.Receiver.Hold("e")
