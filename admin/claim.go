@@ -12,12 +12,13 @@ func (a *Admin) ClaimResume(ctx context.Context, force bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if cp.CopyError(a.target.Environment) == nil {
+	copyErr := cp.CopyError(a.target.Environment)
+	if copyErr == nil {
 		return "Nothing to claim: this is not a copy.", nil
 	}
 	// Taking the label away would stop the relays that have it.
 	if cp.Unlabelled(a.target.Environment) && !force {
-		return "", cp.CopyError(a.target.Environment)
+		return "", copyErr
 	}
 	return "Claimed. The relay will send the pending deliveries, and each event in the table that it has not sent.",
 		a.store.ClaimResume(ctx, a.target.Environment)

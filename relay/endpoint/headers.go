@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -69,10 +70,14 @@ func (e *Endpoint) setBasicAuth() error {
 	if e.Headers["Authorization"] != nil {
 		return errors.New("sets Authorization, and so does the user name in the URL: keep one of them")
 	}
-	password, _ := e.URL.User.Password()
-	credentials := base64.StdEncoding.EncodeToString([]byte(e.URL.User.Username() + ":" + password))
-	e.Headers.Set("Authorization", "Basic "+credentials)
+	e.Headers.Set("Authorization", BasicAuth(e.URL.User))
 	return nil
+}
+
+// BasicAuth is the header value for a URL's user and password.
+func BasicAuth(user *url.Userinfo) string {
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 }
 
 // secondHeader finds what looks like another header inside a value: a name and

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	socks "golang.org/x/net/proxy"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
 // maxTunnels is how many of a name's addresses are tried through a proxy.
@@ -91,7 +93,7 @@ func (c *Client) tunnel(ctx context.Context, proxy *url.URL, address string) (co
 func (c *Client) connect(conn net.Conn, user *url.Userinfo, address string) error {
 	req := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{"User-Agent": {c.userAgent}}}
 	if user != nil {
-		req.Header.Set("Proxy-Authorization", basicAuth(user))
+		req.Header.Set("Proxy-Authorization", endpoint.BasicAuth(user))
 	}
 	if err := req.Write(conn); err != nil {
 		return err

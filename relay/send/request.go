@@ -1,14 +1,14 @@
 package send
 
 import (
-	"encoding/base64"
 	"errors"
-	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/outbox-relay/outbox-relay/relay/endpoint"
 )
 
 // ipv6Zone means something on this host alone.
@@ -56,7 +56,7 @@ func (x *exchange) appendHead(b []byte, userAgent string, length int) ([]byte, e
 		line("User-Agent", userAgent)
 	}
 	if proxy != nil && proxy.User != nil {
-		line("Proxy-Authorization", basicAuth(proxy.User))
+		line("Proxy-Authorization", endpoint.BasicAuth(proxy.User))
 	}
 	for name, values := range x.header {
 		for _, value := range values {
@@ -68,9 +68,4 @@ func (x *exchange) appendHead(b []byte, userAgent string, length int) ([]byte, e
 		}
 	}
 	return append(append(b, x.signed...), "\r\n"...), nil
-}
-
-func basicAuth(user *url.Userinfo) string {
-	password, _ := user.Password()
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 }
