@@ -24,7 +24,7 @@ func items(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-// The length leaves room for the slot and publication names made from it.
+// The length leaves room for the publication's name, and for the slot's unless the database's OID has ten digits.
 var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
 
 func parseSchema(text string) (string, error) {

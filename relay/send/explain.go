@@ -65,7 +65,7 @@ func classify(err error, p path) (cause signer.Failure, advice string) {
 			advice = ": check the client certificate, which the receiver asks for"
 		}
 		return signer.FailedTLS, advice
-	case network != nil && network.Op != "local error": // an alert of ours
+	case network != nil && network.Op != "local error": // that is how crypto/tls reports an alert of its own
 		return signer.FailedConnection, ""
 	case network != nil || errors.As(err, new(handshakeError)):
 		return signer.FailedTLS, ""
